@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import type { CommitOptions } from '../table/commit.js';
 
 /** How an operation that may take a while reports its progress. */
@@ -14,15 +13,6 @@ export interface Context {
   progress: Progress;
   /** For times that name no zone. */
   timeZone: string;
-}
-
-/** How many footers or file sizes are read between two turns. */
-export const FILES_PER_TURN = 256;
-
-/** Local reads never leave the event loop idle, so a long loop must give signals and the spinner a turn. */
-export async function takeTurn({ signal }: Pick<Context, 'signal'>): Promise<void> {
-  await setImmediate();
-  signal.throwIfAborted();
 }
 
 /** The flags that every changing command shares. */

@@ -7,7 +7,8 @@ import type { Definition } from '../../table/definition.js';
 import { assignsRowIds } from '../../table/row-tracking.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import { recordCount } from '../../table/statistics.js';
-import { type Context, takeTurn } from '../context.js';
+import { takeTurn } from '../../turns.js';
+import type { Context } from '../context.js';
 import { enablesRowTracking } from './set-up.js';
 
 /** The files to add again, unchanged, so that the commit gives them ids. It needs their row counts for that. */

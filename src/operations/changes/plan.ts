@@ -11,7 +11,8 @@ import { logPath } from '../../table/log-listing.js';
 import { PathFilter } from '../../table/path-filter.js';
 import type { Table } from '../../table/table.js';
 import { Timeline } from '../../table/timeline.js';
-import { type Context, takeTurn } from '../context.js';
+import { takeTurn } from '../../turns.js';
+import type { Context } from '../context.js';
 
 const MERGE_COUNTS = ['numTargetRowsInserted', 'numTargetRowsUpdated', 'numTargetRowsDeleted'];
 

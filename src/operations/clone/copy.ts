@@ -3,7 +3,8 @@ import { DeltactlError } from '../../errors.js';
 import { mapOverlapped } from '../../storage/bulk.js';
 import type { FileReader, Storage } from '../../storage/storage.js';
 import { LOG_FOLDER } from '../../table/log-listing.js';
-import { type Context, takeTurn } from '../context.js';
+import { takeTurn } from '../../turns.js';
+import type { Context } from '../context.js';
 import type { Copies } from './files.js';
 
 /** Even a local disk syncs several files at once faster than one by one. */

@@ -2,7 +2,8 @@
 import { DeltactlError } from '../../errors.js';
 import { mapOverlapped } from '../../storage/bulk.js';
 import type { FolderEntry, Storage } from '../../storage/storage.js';
-import { type Context, takeTurn } from '../context.js';
+import { takeTurn } from '../../turns.js';
+import type { Context } from '../context.js';
 import { marksTable } from '../vacuum/walk.js';
 import { SINK_LOG, withoutUncommitted } from './sink-log.js';
 

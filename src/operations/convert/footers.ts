@@ -8,7 +8,8 @@ import { overlapped } from '../../storage/bulk.js';
 import type { FileInfo, Storage } from '../../storage/storage.js';
 import { mergeSchemas } from '../../table/schema-merge.js';
 import { type DataType, formatPath, formatType, innerTypes, isStruct, type StructType } from '../../table/schema.js';
-import { type Context, FILES_PER_TURN, takeTurn } from '../context.js';
+import { FILES_PER_TURN, takeTurn } from '../../turns.js';
+import type { Context } from '../context.js';
 
 /** How Parquet, encrypted Parquet, ORC and Avro files begin. */
 // eslint-disable-next-line no-control-regex

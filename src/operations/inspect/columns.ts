@@ -6,7 +6,8 @@ import type { Storage } from '../../storage/storage.js';
 import { formatPath, formatType, isStruct } from '../../table/schema.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import { storedField } from '../../table/stored-field.js';
-import { type Context, FILES_PER_TURN, takeTurn } from '../context.js';
+import { FILES_PER_TURN, takeTurn } from '../../turns.js';
+import type { Context } from '../context.js';
 
 export interface ColumnSummary {
   name: string;

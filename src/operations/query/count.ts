@@ -3,7 +3,8 @@ import { overlapped } from '../../storage/bulk.js';
 import type { Storage } from '../../storage/storage.js';
 import type { AddFile } from '../../table/actions.js';
 import { readLiveRows } from '../../table/deletion-vector.js';
-import { type Context, FILES_PER_TURN, takeTurn } from '../context.js';
+import { FILES_PER_TURN, takeTurn } from '../../turns.js';
+import type { Context } from '../context.js';
 
 /** The live rows, by the footers and deletion vectors alone. No file is fetched whole from an object store. */
 export async function countRows(storage: Storage, files: AddFile[], context: Context): Promise<number> {

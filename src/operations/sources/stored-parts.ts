@@ -18,7 +18,7 @@ import { stringifyJson } from '../../table/json.js';
 import { type DataType, formatType, isStruct, type StructType } from '../../table/schema.js';
 import { recordCount } from '../../table/statistics.js';
 import { Table } from '../../table/table.js';
-import { FILES_PER_TURN, takeTurn } from '../context.js';
+import { FILES_PER_TURN, takeTurn } from '../../turns.js';
 import { PLACE } from '../new-rows/row-errors.js';
 import type { SourceFile } from './find.js';
 import { findFinerTime } from './nanoseconds.js';

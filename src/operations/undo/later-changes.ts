@@ -6,7 +6,8 @@ import { logPath } from '../../table/log-listing.js';
 import { parametersOf } from '../../table/metrics.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import type { Table } from '../../table/table.js';
-import { type Context, takeTurn } from '../context.js';
+import { takeTurn } from '../../turns.js';
+import type { Context } from '../context.js';
 import type { FileChanges } from './file-changes.js';
 
 export const REVERT = 'REVERT';

@@ -3,7 +3,8 @@ import { statAll } from '../../storage/bulk.js';
 import type { FileInfo, Storage } from '../../storage/storage.js';
 import { type AddFile, fileKey } from '../../table/actions.js';
 import { vectorPath } from '../../table/deletion-vector.js';
-import { type Context, takeTurn } from '../context.js';
+import { takeTurn } from '../../turns.js';
+import type { Context } from '../context.js';
 
 /** The members of an add that `absenceOf` looks at, besides its path. */
 export const PRESENCE_MEMBERS: ('size' | 'deletionVector')[] = ['size', 'deletionVector'];

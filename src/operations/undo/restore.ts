@@ -8,8 +8,9 @@ import { changedProperties, type PropertyChanges } from '../../table/properties.
 import type { Snapshot } from '../../table/snapshot.js';
 import type { Table } from '../../table/table.js';
 import { Timeline, type When } from '../../table/timeline.js';
+import { takeTurn } from '../../turns.js';
 import { type Moment, momentOf, resolveVersion } from '../as-of.js';
-import { type ChangeOptions, type ChangeResult, type Context, takeTurn } from '../context.js';
+import type { ChangeOptions, ChangeResult, Context } from '../context.js';
 import {
   assertMayRemoveRows,
   changesBetween,

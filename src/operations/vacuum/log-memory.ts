@@ -7,7 +7,8 @@ import { fileRetention } from '../../table/properties.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import type { Table } from '../../table/table.js';
 import { Timeline } from '../../table/timeline.js';
-import { type Context, takeTurn } from '../context.js';
+import { takeTurn } from '../../turns.js';
+import type { Context } from '../context.js';
 import type { Ledger } from './ledger.js';
 
 /** The start of an add as nearly all writers spell it. Its path is all that is wanted here. */

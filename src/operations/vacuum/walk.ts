@@ -3,7 +3,8 @@ import type { FileInfo, FolderEntry, Storage } from '../../storage/storage.js';
 import type { Definition } from '../../table/definition.js';
 import { LOG_FOLDER } from '../../table/log-listing.js';
 import { convertsTo, ICEBERG_FOLDER, isIcebergMetadataName } from '../../table/uniform.js';
-import { type Context, takeTurn } from '../context.js';
+import { takeTurn } from '../../turns.js';
+import type { Context } from '../context.js';
 
 export interface Listing {
   files: Set<string>;

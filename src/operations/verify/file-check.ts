@@ -13,7 +13,8 @@ import type { Column } from '../../table/schema.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import { parseStatistics, recordCount } from '../../table/statistics.js';
 import { statisticsColumns } from '../../table/statistics-columns.js';
-import { type Context, FILES_PER_TURN, takeTurn } from '../context.js';
+import { FILES_PER_TURN, takeTurn } from '../../turns.js';
+import type { Context } from '../context.js';
 import { type Finding, type FindingCode, type Fix, FIXES } from './findings.js';
 import { findFalseStatistic, statisticAt } from './statistics-check.js';
 

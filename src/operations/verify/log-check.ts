@@ -13,7 +13,8 @@ import {
 } from '../../table/log-listing.js';
 import type { Table } from '../../table/table.js';
 import { findLostCommit, findTornEarlierCommits, findTornEnd, type LogDamage } from '../../table/torn-commit.js';
-import { type Context, takeTurn } from '../context.js';
+import { takeTurn } from '../../turns.js';
+import type { Context } from '../context.js';
 import { type Finding, FIXES } from './findings.js';
 
 /** Decodes the checkpoints that a version would be read from, or all, so that the table knows the corrupt ones. */

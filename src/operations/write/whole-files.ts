@@ -7,7 +7,7 @@ import { Committer, type Transaction } from '../../table/commit.js';
 import type { Definition } from '../../table/definition.js';
 import { supportedFeatures } from '../../table/features.js';
 import type { Snapshot } from '../../table/snapshot.js';
-import { takeTurn } from '../context.js';
+import { takeTurn } from '../../turns.js';
 import { assertMayRemoveRows } from '../edit/removals.js';
 import { isApplied } from '../new-rows/batch.js';
 import { RowWriter } from '../new-rows/row-writer.js';

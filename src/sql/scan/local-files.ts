@@ -1,5 +1,4 @@
 import { resolve } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import { calendarOf } from '../../data/calendar.js';
 import { withParquetFile } from '../../parquet/file-reader.js';
 import { chunkEncodings, type Footer } from '../../parquet/footer-reader.js';
@@ -8,11 +7,11 @@ import { type Leaf, leafType, type Schema } from '../../parquet/schema.js';
 import { BLOCK_BYTES, blocksOf } from '../../storage/blocks.js';
 import { overlapped, REQUESTS_AT_ONCE } from '../../storage/bulk.js';
 import type { FileWriter, Storage } from '../../storage/storage.js';
+import { FILES_PER_TURN, takeTurn } from '../../turns.js';
 import type { Engine } from '../engine.js';
 import { checkedFooter, type RowFile } from './checked-footer.js';
 
 const BYTES_IN_FLIGHT = 32 << 20;
-const FILES_PER_TURN = 256;
 const TIME_TYPES = [leafType('INT64'), leafType('INT96')];
 
 export interface LocalFile {
@@ -47,7 +46,7 @@ export class LocalFiles {
   async group(files: RowFile[]): Promise<FileGroup[]> {
     const groups = new Map<Schema, Map<string, FileGroup>>();
     const open = async ([index, logged]: [number, RowFile]): Promise<{ file: LocalFile; footer: Footer }> => {
-      if (index % FILES_PER_TURN === 0) await this.pause();
+      if (index % FILES_PER_TURN === 0) await takeTurn(this.engine.context);
       const footer = await checkedFooter(this.storage, logged);
       const path = await this.localPath(this.storage.pathOf(logged.path));
       return { file: { index, logged, rowCount: footer.rowCount, path }, footer };
@@ -68,7 +67,7 @@ export class LocalFiles {
   async replaceByPlainCopies(files: LocalFile[]): Promise<void> {
     for (const file of files) {
       file.path = await withParquetFile(this.storage, this.storage.pathOf(file.logged.path), (stored) =>
-        this.write((output) => writePlainCopy(stored, output, () => this.pause())),
+        this.write((output) => writePlainCopy(stored, output, () => takeTurn(this.engine.context))),
       );
     }
   }
@@ -89,7 +88,7 @@ export class LocalFiles {
   private async download(path: string, output: FileWriter): Promise<void> {
     for await (const block of blocksOf(this.storage, path)) {
       await output.append([block]);
-      await this.pause();
+      await takeTurn(this.engine.context);
     }
   }
 
@@ -105,11 +104,6 @@ export class LocalFiles {
     }
     this.temporary.push(path);
     return path;
-  }
-
-  private async pause(): Promise<void> {
-    await setImmediate();
-    this.engine.context.signal.throwIfAborted();
   }
 }
 

@@ -10,7 +10,8 @@ import { sum } from '../../../sum.js';
 import type { AddFile } from '../../../table/actions.js';
 import type { Column } from '../../../table/schema.js';
 import { recordCount } from '../../../table/statistics.js';
-import { type Context, takeTurn } from '../../context.js';
+import { takeTurn } from '../../../turns.js';
+import type { Context } from '../../context.js';
 import { spread } from '../point-lookups.js';
 
 /** The limits of a whole forecast. A value is one column of one row. */

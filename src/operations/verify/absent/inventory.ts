@@ -4,7 +4,8 @@ import { magicOf } from '../../../storage/blocks.js';
 import { mapOverlapped, overlapped } from '../../../storage/bulk.js';
 import type { Storage } from '../../../storage/storage.js';
 import { LOG_FOLDER } from '../../../table/log-listing.js';
-import { type Context, takeTurn } from '../../context.js';
+import { takeTurn } from '../../../turns.js';
+import type { Context } from '../../context.js';
 
 export type Content = 'parquet' | 'avro' | 'valueless' | 'other';
 

@@ -1,7 +1,8 @@
 import { hasCode } from '../../../errors.js';
 import { keepsColumns } from '../../../table/keeps-columns.js';
 import type { Table } from '../../../table/table.js';
-import { type Context, takeTurn } from '../../context.js';
+import { takeTurn } from '../../../turns.js';
+import type { Context } from '../../context.js';
 import { Sought } from './sought.js';
 
 /**

@@ -19,11 +19,30 @@ const USUAL_VALUES: Record<string, () => readonly string[]> = {
   'time-zone': () => ['UTC', ...Intl.supportedValuesOf('timeZone')],
 };
 
+/**
+ * The library's script for bash evaluates the typed words, which would run a `$(...)` among them. This one passes them
+ * as they are, once it has joined those that bash splits at `=` and `:`. The answer ends in `:0` where a path may follow.
+ */
+const BASH_SCRIPT = `_deltactl() {
+  local word previous words=()
+  for word in "\${COMP_WORDS[@]:0:COMP_CWORD+1}"; do
+    if [[ $word == [=:] || $previous == [=:] ]]; then words[\${#words[@]}-1]+=$word; else words+=("$word"); fi
+    previous=$word
+  done
+  COMPREPLY=()
+  while IFS=$'\\t' read -r word _; do
+    case $word in
+      :0) compopt -o default ;;
+      :*) ;;
+      *) COMPREPLY+=("$word") ;;
+    esac
+  done < <(deltactl complete -- "\${words[@]:1}" 2>/dev/null)
+}
+complete -F _deltactl deltactl`;
+
 export async function printScript(program: Command, shell: string): Promise<void> {
-  const { script } = await import('@bomb.sh/tab');
-  script(shell, program.name(), program.name());
-  // The script turns bash's own completion of paths off where it is not wanted, but never on.
-  if (shell === 'bash') printText(`compopt -o default ${program.name()}`);
+  if (shell === 'bash') printText(BASH_SCRIPT);
+  else (await import('@bomb.sh/tab')).script(shell, program.name(), program.name());
 }
 
 /** Answers the script. `words` follow the program's name, and the last is the one being typed. */

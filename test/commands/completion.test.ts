@@ -1,6 +1,7 @@
+import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { buildProgram } from '../../src/cli/program.js';
-import { failure, run } from '../support/cli.js';
+import { BINARY, failure, run } from '../support/cli.js';
 
 /** What a shell is told when Tab is pressed at the end of `line`. */
 async function suggestions(line) {
@@ -37,3 +38,27 @@ test('there is a script for each of three shells', async () => {
     expect(await run('completion', shell)).toMatchObject({ stdout: expect.stringContaining('deltactl complete --') });
   expect(await failure('completion', 'csh')).toMatchObject({ status: 2 });
 });
+
+/** What bash offers after `words`, as it splits them. `paths` stands for its own completion, and `ran` for a command. */
+function inBash(...words) {
+  const script = `
+    node=$1 binary=$2; shift 2
+    deltactl() { "$node" "$binary" "$@"; }
+    compopt() { echo paths; }
+    exec 3>&1; ran() { echo ran >&3; }
+    source <(deltactl completion bash); source <(deltactl completion bash)
+    COMP_WORDS=(deltactl "$@") COMP_CWORD=$#
+    _deltactl
+    echo "\${COMPREPLY[@]}"`;
+  return String(execFileSync('bash', ['-ec', script, 'bash', process.execPath, BINARY, ...words])).trim();
+}
+
+test.each([
+  [['zorder', 't', '--curve', ''], 'hilbert z'],
+  [['zorder', 't', '--curve', '='], 'hilbert z'],
+  [['zorder', 't', '--curve', '=', 'h'], 'hilbert'],
+  [['maintain', 't', '--config', '=', './m'], 'paths'],
+  [['clone', 's3', ':', '//bucket/t', ''], 'paths'],
+  [['inspect', '$(ran)', '`ran`', '--fil'], '--files'],
+  [['delete', 't', '--where', '"id > 3; ran"', '--red'], '--redact'],
+])('bash goes on from %j with "%s"', (words, offered) => expect(inBash(...words)).toBe(offered));

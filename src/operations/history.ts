@@ -103,11 +103,12 @@ function changesOf({ commitInfo, added, removed }: CommitOutline): CommitChanges
     case 'RESTORE':
     case 'REVERT':
       return rows(Math.max(0, net), Math.max(0, -net), 0);
-    default:
-      return rows(
-        Number.isNaN(added.rows) ? (metric('numOutputRows') ?? metric('numAddedRows') ?? NaN) : added.rows,
-        removed.rows,
-        0,
-      );
+    default: {
+      // A write that replaces some of a file's rows copies the others.
+      const deleted = metric('numDeletedRows');
+      const written = deleted == null ? added.rows : net + deleted;
+      const stated = metric('numOutputRows') ?? metric('numAddedRows') ?? NaN;
+      return rows(Number.isNaN(written) ? stated : written, deleted ?? removed.rows, 0);
+    }
   }
 }

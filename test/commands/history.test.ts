@@ -27,6 +27,16 @@ test('each commit tells the files and rows that it changed, or null where the lo
   ]);
 });
 
+test('a write that replaces rows does not count those that it copied', async () => {
+  const table = await smallFiles();
+  table.commit([{ remove: table.adds[0] }, { add: { ...table.adds[0], path: 'copy.parquet' } }], {
+    operation: 'WRITE',
+    operationMetrics: { numDeletedRows: '3', numCopiedRows: '7' },
+  });
+  const { commits } = await report('history', table.path, '--limit', 1);
+  expect(commits[0].changes).toMatchObject({ rowsAdded: 3, rowsRemoved: 3 });
+});
+
 test('a commit has the columns of DESCRIBE HISTORY, null where its commitInfo is absent', async () => {
   const table = new TableBuilder();
   const info = {

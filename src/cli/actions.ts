@@ -43,9 +43,15 @@ function onInvocation<Argument>(
   run: (argument: Argument, invocation: Invocation) => Promise<void>,
 ): void {
   command.action(async (argument: Argument) => {
-    const invocation = new Invocation(command.optsWithGlobals<GlobalFlags>());
+    const given = { ...command.parent!.opts<Partial<GlobalFlags>>(), ...command.opts<Partial<GlobalFlags>>() };
+    const invocation = new Invocation({ timeZone: 'UTC', ...given });
     // These commands leave files behind unless they stop in order.
-    if (command.options.some(({ long }) => long === '--dry-run' || long === '--temp-dir')) invocation.catchSignals();
+    const has = (flag: string): boolean => command.options.some(({ long }) => long === flag);
+    if (has('--dry-run'))
+      invocation.catchSignals(
+        'Finished commits stand and unfinished files were removed. Run the command again to go on.',
+      );
+    else if (has('--temp-dir')) invocation.catchSignals('No table was changed, and unfinished files were removed.');
     const { memoryLimit, tempDir } = command.opts<StoreSettings>();
     configureStores({ memoryLimit, tempDir, signal: invocation.context.signal });
     try {

@@ -2,7 +2,6 @@
 import { type Command, Help, type HelpConfiguration } from 'commander';
 
 const EXAMPLE_WIDTH = 80;
-const TITLES: Record<string, string> = { 'Options:': 'Flags:', 'Global Options:': 'Flags of every command:' };
 
 const EXIT_CODES = `Exit codes:
   0  done, or nothing to do         5    lost to another writer; run again
@@ -12,10 +11,9 @@ const EXIT_CODES = `Exit codes:
   4  refused: unsupported, unsafe   143  terminated`;
 
 export const HELP_LAYOUT: HelpConfiguration = {
-  showGlobalOptions: true,
   commandUsage: usageOf,
   subcommandTerm: (command) => command.name(),
-  styleTitle: (title) => TITLES[title] ?? title,
+  styleTitle: (title) => (title === 'Options:' ? 'Flags:' : title),
   // Descriptions name their own choices and defaults.
   optionDescription: (option) => option.description,
   formatHelp(command, helper) {

@@ -1,7 +1,7 @@
 import { DeltactlError } from '../errors.js';
 import type { Context } from '../operations/context.js';
 import type { When } from '../table/timeline.js';
-import { printJson, printText, printWarning } from './output.js';
+import { printError, printJson, printText, printWarning } from './output.js';
 import { ProgressDisplay } from './progress.js';
 import { parseWhen } from './values.js';
 import { screenWidth, wrapped } from './wrap.js';
@@ -27,8 +27,7 @@ export class Invocation {
   }
 
   /** Turns the first Ctrl-C or SIGTERM into an orderly stop. */
-  catchSignals(): void {
-    const hint = 'Finished commits stand and unfinished files were removed. Run the command again to go on.';
+  catchSignals(hint: string): void {
     // Repeats are ignored too: a terminal and a wrapper such as npm each pass the same Ctrl-C on.
     process.on('SIGINT', () => this.controller.abort(new DeltactlError('interrupted', 'Interrupted.', hint)));
     process.on('SIGTERM', () => this.controller.abort(new DeltactlError('terminated', 'Terminated.', hint)));
@@ -45,6 +44,11 @@ export class Invocation {
     if (this.flags.quiet) return;
     printText(wrapped(await render(), screenWidth()));
     for (const warning of this.warnings) printWarning(warning);
+  }
+
+  /** For a run over several tables. Under --quiet no report shows a table's failure, so it is printed as an error. */
+  noteFailure(path: string, { code, message, hint }: Pick<DeltactlError, 'code' | 'message' | 'hint'>): void {
+    if (this.flags.quiet && !this.flags.json) printError(new DeltactlError(code, `${path}: ${message}`, hint), false);
   }
 
   endProgress(): Promise<void> {

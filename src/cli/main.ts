@@ -8,7 +8,7 @@ import { buildProgram } from './program.js';
 import { usageError } from './usage-errors.js';
 
 const args = process.argv.slice(2);
-const program = buildProgram(args);
+const program = buildProgram();
 
 function fail(error: DeltactlError): void {
   printError(error, args.includes('--json'));
@@ -32,7 +32,7 @@ async function run(): Promise<void> {
 run()
   .catch((error: unknown) => {
     if (error instanceof CommanderError && error.exitCode === 0) return;
-    fail(error instanceof CommanderError ? usageError(error, program, args) : explained(error));
+    fail(error instanceof CommanderError ? usageError(error, program) : explained(error));
   })
   // Once the output is flushed, there is no need to wait for heaps and workers to be taken down.
   .finally(() => process.stdout.write('', () => process.stderr.write('', () => setImmediate(() => process.exit()))));

@@ -3,8 +3,8 @@ import { VERSION } from '../version.js';
 import { addAlter } from './commands/alter.js';
 import { addChanges } from './commands/changes.js';
 import { addCheckpoint } from './commands/checkpoint.js';
-import { addCompletion } from './commands/completion.js';
 import { addClone } from './commands/clone.js';
+import { addCompletion } from './commands/completion.js';
 import { addConvert } from './commands/convert.js';
 import { addDoctor } from './commands/doctor.js';
 import { addDelete, addUpdate } from './commands/edit.js';
@@ -23,20 +23,19 @@ import { addVacuum } from './commands/vacuum.js';
 import { addVerify } from './commands/verify.js';
 import { addWrite } from './commands/write.js';
 import { epilogue, HELP_LAYOUT } from './help.js';
-import { commandIn } from './usage-errors.js';
-import { timeZone } from './values.js';
+import { withGlobalFlags } from './shared-flags.js';
+import { assertValuesGiven } from './usage-errors.js';
 
 const EXAMPLES = ['inspect ./orders', 'optimize ./orders --dry-run', 'history ./orders --json', 'help vacuum'];
 
-/** `args` are those that it is about to parse. */
-export function buildProgram(args: string[] = []): Command {
-  const program = new Command('deltactl')
+export function buildProgram(): Command {
+  const program = withGlobalFlags(new Command('deltactl'))
     .description('Look after Delta Lake tables without Spark.')
     .helpOption('-h, --help', 'show help')
-    .option('--json', 'print one JSON object, and errors as JSON on stderr')
-    .option('-q, --quiet', 'print only errors')
-    .option('--progress', 'print progress as plain lines on stderr')
-    .option('--time-zone <name>', 'the zone of times that name none (default: UTC)', timeZone, 'UTC')
+    .version(VERSION, '-V, --version', "show deltactl's version")
+    // Otherwise the program would pick its own flags out of a command's values, such as -q from "-qty > 5".
+    .enablePositionalOptions()
+    .hook('preSubcommand', ({ args }, command) => assertValuesGiven(command, args))
     .configureHelp(HELP_LAYOUT)
     .configureOutput({ writeErr: () => {} })
     .exitOverride()
@@ -75,7 +74,7 @@ export function buildProgram(args: string[] = []): Command {
 
   program.commandsGroup('Other:');
   addCompletion(program);
-  // After a command it means a table's version, and must not end the run as a success.
-  if (!commandIn(program, args)) program.version(VERSION, '-V, --version', "show deltactl's version");
+
+  for (const command of program.commands) withGlobalFlags(command.optionsGroup('Flags of every command:'));
   return program.helpCommand('help [command]', 'show help for a command');
 }

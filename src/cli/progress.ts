@@ -1,6 +1,6 @@
 import type { Ora } from 'ora';
 import { formatBytes, formatCount } from '../figures.js';
-import type { Progress } from '../operations/context.js';
+import type { Progress, ProgressUnit } from '../operations/context.js';
 import { formatDuration } from './format.js';
 
 /** A job that ends sooner shows no spinner, and never loads the library. */
@@ -10,7 +10,7 @@ const INTERVALS = { spinner: 100, lines: 2000, none: Infinity };
 interface Phase {
   label: string;
   total: number;
-  unit: 'bytes' | 'files' | 'tables';
+  unit: ProgressUnit;
   done: number;
   startedAt: number;
 }
@@ -23,7 +23,7 @@ export class ProgressDisplay implements Progress {
 
   constructor(private readonly style: 'spinner' | 'lines' | 'none') {}
 
-  start(label: string, total: number, unit: Phase['unit']): void {
+  start(label: string, total: number, unit: ProgressUnit): void {
     this.endPhase();
     this.phase = { label, total, unit, done: 0, startedAt: Date.now() };
     if (this.style === 'lines') this.show(this.phase);

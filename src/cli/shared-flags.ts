@@ -2,7 +2,16 @@
 import { type Command, Option } from 'commander';
 import { PROFILE_NAMES } from '../operations/profiles.js';
 import { parseEngine } from '../table/engines/engines.js';
-import { folder, positiveInteger, profileName, repeated, shard, size, version, whenText } from './values.js';
+import { folder, positiveInteger, profileName, repeated, shard, size, timeZone, version, whenText } from './values.js';
+
+/** Adds the flags of `GlobalFlags`, which may come before a command's name or after it. */
+export function withGlobalFlags(command: Command): Command {
+  return command
+    .option('--json', 'print one JSON object, and errors as JSON on stderr')
+    .option('-q, --quiet', 'print only errors')
+    .option('--progress', 'print progress as plain lines on stderr')
+    .option('--time-zone <name>', 'the zone of times that name none (default: UTC)', timeZone);
+}
 
 export function profileOption(): Option {
   return new Option('--profile <name>', `what the files are for: ${PROFILE_NAMES.join(', ')}`).argParser(profileName);

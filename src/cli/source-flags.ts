@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Batch } from '../operations/new-rows/batch.js';
 import { SOURCE_FORMATS } from '../operations/sources/options.js';
 import { parseColumns } from '../table/type-text.js';
-import { columnsOnce, repeated } from './values.js';
+import { columnsOnce, count, repeated } from './values.js';
 
 const MAX_LONG = 2n ** 63n - 1n;
 
@@ -43,7 +43,7 @@ export function withSourceFlags(command: Command): Command {
     )
     .option('--date-format <pattern>', 'the form of dates that are not ISO 8601, such as dd/MM/yyyy')
     .option('--null <text>', 'a cell that stands for null, besides an empty one (repeatable)', repeated(String))
-    .option('--skip-lines <n>', 'lines above the header of a CSV file (default: a title is left out)', lineCount)
+    .option('--skip-lines <n>', 'lines above the header of a CSV file (default: a title is left out)', count)
     .option('--no-header', "CSV rows start at once, with the columns of --schema or else the table's");
 }
 
@@ -67,9 +67,4 @@ function encoding(text: string): string {
   } catch {
     throw new InvalidArgumentError('Expected an encoding such as utf-8, utf-16le, windows-1252 or shift_jis.');
   }
-}
-
-function lineCount(text: string): number {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Expected a number of lines.');
-  return Number(text);
 }

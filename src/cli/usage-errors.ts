@@ -1,5 +1,5 @@
-// Commander's complaints, in the words of all other errors and with a next step.
-import type { Command, CommanderError } from 'commander';
+// Mistakes on the command line, in the words of all other errors and with a next step.
+import type { Command, CommanderError, Option } from 'commander';
 import { DeltactlError } from '../errors.js';
 import { usageOf } from './help.js';
 
@@ -36,27 +36,42 @@ const FLAGS_ELSEWHERE: [RegExp, ...string[]][] = [
   [/^verbose$/, '--progress'],
 ];
 
-/** The command that `args` name, if any. */
-export function commandIn(program: Command, args: string[]): Command | undefined {
-  return args.map((arg) => program.commands.find((command) => command.name() === arg)).find(Boolean);
+function commandNamed(program: Command, name: string): Command | undefined {
+  return program.commands.find((command) => command.name() === name);
 }
 
-export function usageError(error: CommanderError, program: Command, args: string[]): DeltactlError {
-  const command = commandIn(program, args) ?? program;
-  const [message, step] = explain(error, command, args);
-  const help = `See "${command === program ? 'deltactl' : `deltactl ${command.name()}`} --help".`;
+export function usageError(error: CommanderError, program: Command): DeltactlError {
+  const command = commandNamed(program, program.args[0]) ?? program;
+  return badUsage(command, ...explain(error, command));
+}
+
+/** Commander takes any word for a value, so with an empty variable `--message $NOTE --dry-run` would be no dry run. */
+export function assertValuesGiven(command: Command, args: string[]): void {
+  const options = command.createHelp().visibleOptions(command);
+  const optionNamed = (word: string): Option | undefined =>
+    options.find(({ long, short }) => word === long || word === short);
+  for (let at = 0; at < args.length - 1 && args[at] !== '--'; at++) {
+    if (!optionNamed(args[at])?.required) continue;
+    const [flag, value] = [args[at], args[++at]];
+    if (optionNamed(value.split('=')[0]))
+      throw badUsage(command, `${flag} needs a value.`, `If ${value} is meant as that, write ${flag}=${value}.`);
+  }
+}
+
+function badUsage(command: Command, message: string, step?: string): DeltactlError {
+  const help = `See "${command.parent ? `deltactl ${command.name()}` : 'deltactl'} --help".`;
   return new DeltactlError('bad-argument', message, step ? `${step} ${help}` : help);
 }
 
-function explain({ code, message }: CommanderError, command: Command, args: string[]): [string, string?] {
+function explain({ code, message }: CommanderError, command: Command): [string, string?] {
   const [, quoted = ''] = /'(.*?)'(?:$|\s)/s.exec(message) ?? [];
   const [, similar] = /\n\(Did you mean (.*)\?\)$/.exec(message) ?? [];
   const usage = `The form is: ${usageOf(command)}.`;
   switch (code) {
     case 'commander.help':
-      return args[0] === 'help' ? unknownCommand(args[1]) : ['No command was given.'];
+      return command.args[0] === 'help' ? unknownCommand(command, command.args[1]) : ['No command was given.'];
     case 'commander.unknownCommand':
-      return unknownCommand(quoted, similar);
+      return unknownCommand(command, quoted, similar);
     case 'commander.unknownOption':
       return [`${command.name()} has no flag ${quoted}.`, flagAdvice(quoted, command) ?? suggest(similar)];
     case 'commander.missingArgument':
@@ -79,9 +94,10 @@ function suggest(name: string | undefined): string | undefined {
   return name && `Did you mean ${name}?`;
 }
 
-function unknownCommand(name: string, similar?: string): [string, string?] {
+function unknownCommand(program: Command, name: string, similar?: string): [string, string?] {
   const ours = COMMANDS_ELSEWHERE.find(([theirs]) => theirs.test(name.toLowerCase()))?.[1];
-  const step = name.includes('/') ? 'The command comes first, then the table.' : suggest(ours ?? similar);
+  const isTable = name.includes('/') || commandNamed(program, program.args[1]);
+  const step = isTable ? 'The command comes first, then the table.' : suggest(ours ?? similar);
   return [`There is no command "${name}".`, step];
 }
 
@@ -90,8 +106,9 @@ function flagAdvice(flag: string, command: Command): string | undefined {
     .replace(/^-+|=.*/gs, '')
     .replaceAll('_', '-')
     .toLowerCase();
-  const flags = [...command.options, ...(command.parent?.options ?? [])].map(({ long }) => long);
-  if (!command.parent) return undefined;
+  const flags = command.options.map(({ long }) => long);
+  if (!command.parent)
+    return command.args.some((arg) => commandNamed(command, arg)) ? "A command's flags go after its name." : undefined;
   if (name === 'dry-run' && !flags.includes('--dry-run')) return 'It changes no table, so it needs no dry run.';
   if (/^(f|force|y|yes)$/.test(name)) return 'Nothing prompts, and a refusal names the flag that overrides it.';
   if (/^z-?order/.test(name) && command.name() === 'optimize') return suggest('"deltactl zorder TABLE --by COLS"');

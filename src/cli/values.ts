@@ -1,5 +1,5 @@
 // Parsers for the values of flags.
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { InvalidArgumentError } from 'commander';
 import { parseProfileName, PROFILE_NAMES, type ProfileName } from '../operations/profiles.js';
 import type { Shard } from '../operations/shard.js';
@@ -22,12 +22,17 @@ export function version(text: string): number {
   return required(wholeNumber(text), 'a version number');
 }
 
+/** Thousands may be separated. */
+function amount(text: string): number | null {
+  return wholeNumber(text.replace(/[_,](?=\d{3}(\D|$))/g, ''));
+}
+
 export function count(text: string): number {
-  return text.trim() === '0' ? 0 : positiveInteger(text);
+  return required(amount(text), 'a whole number, 0 or more');
 }
 
 export function positiveInteger(text: string): number {
-  return required(wholeNumber(text.replace(/[_,](?=\d{3}(\D|$))/g, '')) || null, 'a whole number above 0');
+  return required(amount(text) || null, 'a whole number above 0');
 }
 
 export function size(text: string): number {
@@ -66,7 +71,7 @@ export function columnList(text: string): string[][] {
 }
 
 export function key(text: string): string {
-  return required(/^[^=]+$/.test(text.trim()) ? text.trim() : null, "a property's name");
+  return required(/^[^=]+$/.test(text.trim()) ? text.trim() : null, 'a name, without "="');
 }
 
 export function assignment(text: string): [key: string, value: string] {
@@ -84,7 +89,7 @@ export function columnsOrNone(text: string): string[][] {
 }
 
 export function folder(text: string): string {
-  return required(statSync(text, { throwIfNoEntry: false })?.isDirectory() ? text : null, 'a folder that exists');
+  return required(existsSync(text) && statSync(text).isDirectory() ? text : null, 'a folder that exists');
 }
 
 export function timeZone(text: string): string {

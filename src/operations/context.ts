@@ -1,9 +1,11 @@
 import type { CommitOptions } from '../table/commit.js';
 
+export type ProgressUnit = 'bytes' | 'files' | 'tables';
+
 /** How an operation that may take a while reports its progress. */
 export interface Progress {
   /** Begins a phase, and ends the one before it. */
-  start(label: string, total: number, unit: 'bytes' | 'files' | 'tables'): void;
+  start(label: string, total: number, unit: ProgressUnit): void;
   advance(amount: number): void;
 }
 

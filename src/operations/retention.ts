@@ -16,7 +16,7 @@ export function assertSafeRetention(options: RetentionOptions, own: number, prop
   if (retain >= own || unsafeShortRetention) return;
   throw new DeltactlError(
     'unsafe',
-    `--retain ${durationText(retain)} is shorter than the table's retention of ${durationText(own)} (${property}). ${risk}`,
+    `A retention of ${durationText(retain)} is shorter than the table's ${durationText(own)} (${property}). ${risk}`,
     'If nothing else is using the table and those versions can go, add --unsafe-short-retention. Try --dry-run first.',
   );
 }

@@ -1,8 +1,11 @@
-import { expect, test } from 'vitest';
+import { stripVTControlCharacters } from 'node:util';
+import { expect, onTestFinished, test } from 'vitest';
 import { buildProgram } from '../../src/cli/program.js';
+import { table } from '../../src/cli/reports/layout.js';
 import { textTable } from '../../src/cli/rows/text-table.js';
 import { labelled, wrapped } from '../../src/cli/wrap.js';
-import { BINARY, failure, run } from '../support/cli.js';
+import { BINARY, failure, report, run } from '../support/cli.js';
+import { smallFiles } from '../support/tables.js';
 
 test.each([
   ['restore t --to 1 --version 3', 'restore has no flag --version.', 'Did you mean --to?'],
@@ -10,6 +13,14 @@ test.each([
   ['vacuum t --retention_hours=168', 'vacuum has no flag --retention_hours=168.', 'Did you mean --retain?'],
   ['optimize t --dryrun', 'optimize has no flag --dryrun.', 'Did you mean --dry-run?'],
   ['compact t', 'There is no command "compact".', 'Did you mean optimize?'],
+  ['orders inspect', 'There is no command "orders".', 'The command comes first'],
+  ['--dry-run optimize t', 'deltactl has no flag --dry-run.', 'go after its name'],
+  [`optimize t --temp-dir ${import.meta.filename}/x`, '--temp-dir cannot take', 'a folder that exists'],
+  ['query t --limit -1', '--limit cannot take "-1".', '0 or more'],
+  ['alter t --add-constraint a>=0', '--add-constraint cannot take', 'NAME=CONDITION'],
+  ['delete t --all --message --dry-run', '--message needs a value.', '--message=--dry-run'],
+  ['vacuum t --message --retain=30d', '--message needs a value.', '--message=--retain=30d'],
+  ['optimize t --message -h', '--message needs a value.', '--message=-h'],
   ['help nope', 'There is no command "nope".', 'deltactl --help'],
   ['write t', 'write needs a source.', 'deltactl write <table> <source...> [flags]'],
   ['restore t 3', 'restore needs --to <when>.', 'deltactl restore <table> --to <when>'],
@@ -34,6 +45,26 @@ test.each([
 
 test('a file in place of a table is called a file', async () => {
   expect(await failure('inspect', BINARY)).toMatchObject({ status: 3, message: expect.stringContaining('is a file') });
+});
+
+test.each([
+  [['--message', '-quick fix'], '-quick fix'],
+  [['--message', '--json first'], '--json first'],
+  [['--message=--dry-run'], '--dry-run'],
+])('%j is a value, and no flag', async (flags, note) => {
+  const { path } = await smallFiles();
+  await report('optimize', path, ...flags);
+  expect((await report('history', path, '--limit', 1)).commits[0].userMetadata).toBe(note);
+});
+
+test('the flags of every command may also come before its name, and the later value wins', async () => {
+  const { path } = await smallFiles();
+  const cutOff = async (...flags) => {
+    const args = ['--json', '--time-zone', 'Asia/Tokyo', 'inspect', path, '--as-of', '2001-01-01', ...flags];
+    return JSON.parse((await run(...args)).stderr).error.message;
+  };
+  expect(await cutOff()).toContain('2000-12-31T15:00:00');
+  expect(await cutOff('--time-zone', 'UTC')).toContain('2001-01-01T00:00:00');
 });
 
 test('--version alone is the version of deltactl', async () => {
@@ -73,4 +104,12 @@ test('rows that are wider than the screen get a line for each column', async () 
   };
   expect(await shown(15)).toBe('id  note\n 1  a long note\n 2  NULL\n');
   expect(await shown(14)).toBe('id    1\nnote  a long note\n\nid    2\nnote  NULL\n');
+});
+
+test("a report's table is cut to the screen, but no column below its title", () => {
+  const { isTTY, columns } = process.stdout;
+  onTestFinished(() => void Object.assign(process.stdout, { isTTY, columns }));
+  Object.assign(process.stdout, { isTTY: true, columns: 25 });
+  const text = table('rll', ['Rows', 'Restorable', 'By'], [['1,000', 'yes', 'deltactl/0.1.0']]);
+  expect(stripVTControlCharacters(text)).toBe(' Rows  Restorable  By\n1,000  yes         delta…');
 });

@@ -67,6 +67,11 @@ test('unreadable tables do not stop the others', async () => {
     { status: 'warning' },
   ]);
   expect((await run('doctor', future.path)).status).toBe(4);
+  expect(await run('doctor', future.path, '--quiet')).toMatchObject({
+    status: 4,
+    stdout: '',
+    stderr: expect.stringContaining(`error: ${future.path}: `),
+  });
 });
 
 test.each([

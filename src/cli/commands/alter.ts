@@ -48,7 +48,7 @@ export function addAlter(program: Command): void {
     .option(
       '--add-constraint <name=condition>',
       'check every row, then require it of new ones (repeatable)',
-      repeated(assignment),
+      repeated(namedCondition),
     )
     .option('--drop-constraint <name>', 'remove a constraint (repeatable)', repeated(key));
 
@@ -71,6 +71,11 @@ export function addAlter(program: Command): void {
 /** For a flag that may be given several times, each with a list. */
 function appended<T>(parse: (text: string) => T[]): (text: string, previous: T[] | undefined) => T[] {
   return (text, previous = []) => [...previous, ...parse(text)];
+}
+
+function namedCondition(text: string): [name: string, condition: string] {
+  if (/^[^=<>!]+=/.test(text)) return assignment(text);
+  throw new InvalidArgumentError('Expected NAME=CONDITION, such as "positive=amount > 0".');
 }
 
 /** The new name may repeat the struct that holds it. */

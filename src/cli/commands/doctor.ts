@@ -29,7 +29,7 @@ export function addDoctor(program: Command): void {
     .option('--sku <capacity>', "hold each table against Direct Lake's limits on a Fabric capacity, such as F64", sku)
     .option('--reader <name[@version]>', 'an engine that must be able to read (repeatable)', repeated(String))
     .addOption(
-      new Option('--fail-on <severity>', 'warning or error: exit 6 for a finding that grave').choices([
+      new Option('--fail-on <severity>', 'warning or error: exit 6 if a finding is at least this severe').choices([
         'warning',
         'error',
       ]),
@@ -50,6 +50,7 @@ export function addDoctor(program: Command): void {
       { ...result, tables: result.tables.map((table) => ({ ...table, charts: undefined })) },
       async () => (await import('../reports/doctor.js')).renderDoctor(result, flags.html),
     );
+    for (const { path, error } of result.tables) if (error) invocation.noteFailure(path, error);
     process.exitCode = exitCodeOf(result, flags);
   });
 }

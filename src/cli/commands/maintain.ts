@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
-import { DeltactlError, SOME_TABLES_FAILED } from '../../errors.js';
+import { SOME_TABLES_FAILED } from '../../errors.js';
 import type { Config, MaintainOptions } from '../../operations/maintain/settings.js';
 import type { Shard } from '../../operations/shard.js';
 import { onFleet } from '../actions.js';
 import { fleetCommand } from '../define.js';
 import { profileOption, shardOption, withChangeFlags, withResourceFlags } from '../shared-flags.js';
 import { readTextFile, replaceableFile } from '../files.js';
-import { printError } from '../output.js';
 import { duration } from '../values.js';
 
 interface Flags extends Omit<MaintainOptions, 'config' | 'isOurs'> {
@@ -44,9 +43,7 @@ export function addMaintain(program: Command): void {
     for (const { path, status, error } of result.tables) {
       if (status !== 'failed' || !error) continue;
       process.exitCode = SOME_TABLES_FAILED;
-      // With no report, this is all that a mail from cron would say.
-      if (invocation.flags.quiet && !invocation.flags.json)
-        printError(new DeltactlError(error.code, `${path}: ${error.message}`, error.hint), false);
+      invocation.noteFailure(path, error);
     }
     await invocation.report(result, async () => (await import('../reports/maintain.js')).renderMaintain(result));
     if (!metricsFile || flags.dryRun) return;

@@ -43,10 +43,8 @@ export function addQuery(program: Command): void {
     .addOption(whenOption('--as-of <when>', 'the table t as it was'));
 
   onTable<Flags>(withResourceFlags(withRowFlags(command)), async (table, flags, invocation) => {
-    const [{ RowOutput }, { query }] = [
-      await import('../rows/row-output.js'),
-      await import('../../operations/query/query.js'),
-    ];
+    const { RowOutput } = await import('../rows/row-output.js');
+    const { query } = await import('../../operations/query/query.js');
     const output = new RowOutput(flags, invocation);
     const text = command.args.at(1);
     const sql = text === '-' ? readTextFile('-', 'Give the SQL as UTF-8 text.') : text;

@@ -2,6 +2,7 @@ import { plural } from '../../figures.js';
 import type { AlterResult } from '../../operations/alter/alter.js';
 import { describeLosses, type Upgrade } from '../../operations/alter/consent.js';
 import { printable } from '../output.js';
+import { labelled, screenWidth } from '../wrap.js';
 import {
   bold,
   describeProtocol,
@@ -36,7 +37,7 @@ export function renderAlter(result: AlterResult): string {
   const next = !!clustering?.to.length && 'No file has changed. "deltactl optimize" clusters the rows.';
   const hasDropped = result.columnsChanged.some(({ change }) => change === 'dropped');
   const erasure = hasDropped && 'The dropped values stay in the files until "deltactl optimize --purge" and a vacuum.';
-  const note = dryRun ? DRY_RUN_NOTE : next || erasure;
+  const note = dryRun ? DRY_RUN_NOTE : [next, erasure].filter(Boolean).join('\n');
   return sections(
     `${bold(dryRun ? 'Would alter the table.' : 'Altered the table.')}\n${details}`,
     renderLosses(result),
@@ -53,6 +54,6 @@ export function upgradeFacts(result: Upgrade & Pick<AlterResult, 'protocol'>): F
 
 export function renderLosses(upgrade: Upgrade): string {
   return describeLosses(upgrade)
-    .map(([label, names]) => `${yellow(`${label}:`)} ${names}`)
+    .map(([label, names]) => labelled(`${yellow(`${label}:`)} `, names, screenWidth()))
     .join('\n');
 }

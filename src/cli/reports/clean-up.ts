@@ -24,7 +24,7 @@ export function renderVacuum(result: VacuumResult): string {
     ['Restorable', first === 0 ? 'every version' : `version ${first} and later`],
     [
       dryRun ? 'Would be lost' : 'Lost',
-      first > 0 && `version ${first - 1}${first > 1 ? ' and possibly all before it' : ''}${exception}`,
+      numFiles > 0 && first > 0 && `version ${first - 1}${first > 1 ? ' and possibly all before it' : ''}${exception}`,
     ],
     versionFact(result),
   ]);

@@ -17,7 +17,7 @@ export const { bold, dim, cyan, green, yellow, red } = chalk;
 export const DRY_RUN_NOTE = 'This was a dry run: nothing was written.';
 
 const GAP = 2;
-const NARROWEST_COLUMN = 12;
+const NARROWEST_CELL = 6;
 /** The library's layout time grows with the square of its rows. */
 const ROWS_PER_BLOCK = 50;
 const BORDERS = ['top', 'bottom', 'mid'].flatMap((line) => [line, `${line}-mid`, `${line}-left`, `${line}-right`]);
@@ -31,10 +31,12 @@ export function table(align: string, head: string[] | null, body: string[][]): s
   const widths = [...align].map(
     (_, column) => rows.reduce((most, row) => Math.max(most, stringWidth(row[column])), 0) + GAP,
   );
+  const canShrink = (column: number): boolean =>
+    align[column] === 'l' && widths[column] - GAP > Math.max(NARROWEST_CELL, head?.[column].length ?? 0);
   for (let excess = sum(widths) - GAP - screenWidth(); excess > 0; excess--) {
-    const widest = Math.max(...widths.filter((_, column) => align[column] === 'l'));
-    if (widest <= NARROWEST_COLUMN) break;
-    widths[widths.findLastIndex((width, column) => width === widest && align[column] === 'l')]--;
+    const widest = Math.max(...widths.filter((_, column) => canShrink(column)));
+    if (widest < 0) break;
+    widths[widths.findLastIndex((width, column) => width === widest && canShrink(column))]--;
   }
   const blocks: string[] = [];
   for (let first = 0; first < rows.length; first += ROWS_PER_BLOCK) {

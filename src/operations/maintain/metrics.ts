@@ -44,7 +44,7 @@ export function renderMetrics(tables: TableResult[], previous: string, startedAt
     ),
     gauge(
       'rewritten_bytes',
-      'Their size.',
+      'The size of the files that the last run replaced.',
       perStep('optimize', (result) => result.bytesRemoved),
     ),
     gauge(
@@ -54,7 +54,7 @@ export function renderMetrics(tables: TableResult[], previous: string, startedAt
     ),
     gauge(
       'vacuumed_bytes',
-      'Their size.',
+      'The size of the files that the last run deleted.',
       perStep('vacuum', (result) => result.sizeInBytes),
     ),
   ].join('');

@@ -91,9 +91,14 @@ export class Engine {
     return limitOf(this.resources);
   }
 
-  /** What each of DuckDB's threads may hold. */
+  /** What DuckDB may hold. */
+  get countedBytes(): number {
+    return countedBytes(this.resources);
+  }
+
+  /** What each of its threads may hold. */
   get threadBytes(): number {
-    return countedBytes(this.resources) / this.threads;
+    return this.countedBytes / this.threads;
   }
 
   /** From now on, runs only as many threads as can each hold rows of this many columns. */

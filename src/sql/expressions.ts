@@ -25,10 +25,13 @@ export interface Relation {
   alias?: string;
 }
 
-export interface TranslatorOptions {
+export interface Clock {
   timeZone: string;
-  /** Milliseconds, for `current_timestamp`. */
+  /** Milliseconds, for `current_timestamp` (default: when the translator is made). */
   now?: number;
+}
+
+export interface TranslatorOptions extends Clock {
   /** For an expression that the table holds, such as "the constraint positive_id". A refusal is then exit 4. */
   storedAs?: string;
 }

@@ -9,6 +9,11 @@ export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
+/** For a column of ours beside a table's own: a name that no table has. */
+export function hiddenName(name: string): string {
+  return `\u001f${name}`;
+}
+
 /** A `VARCHAR`. A NUL would end the statement, so it is spelled out. */
 export function quoteText(text: string): string {
   const parts = text.split('\0').map((part) => `'${part.replaceAll("'", "''")}'`);

@@ -27,9 +27,9 @@ const stored = (table, { path }) => sql(`FROM ${parquet(join(table.path, decodeU
 test('rows from several calls share a file for each partition, and changes go under _change_data', async () => {
   const table = new TableBuilder({ columns: { id: 'integer', p: 'string' }, partitionBy: ['p'] });
   const { adds, changes, rowCount } = await written(table, async (writer) => {
-    await writer.add({ sql: `FROM (VALUES (1, 'a/b'), (2, '')) t(id, p)`, isCopy: true });
+    await writer.add({ sql: `FROM (VALUES (1, 'a/b'), (2, '')) t(id, p)` });
     await writer.add({ sql: `SELECT 3 AS id, 'a/b' AS p`, changeType: 'insert' });
-    await writer.addChanges(`SELECT 4 AS id, 'a/b' AS p`, `'delete'`);
+    await writer.addOldRows(`SELECT 4 AS id, 'a/b' AS p`, 'delete');
   });
   expect(rowCount).toBe(3);
   expect(adds).toMatchObject([
@@ -47,7 +47,7 @@ test('rows from several calls share a file for each partition, and changes go un
 test('row ids that are given are stored, and those of new rows stay null', async () => {
   const table = new TableBuilder({ columns: { id: 'integer' }, ...ROW_TRACKING });
   const { adds } = await written(table, async (writer) => {
-    await writer.add({ sql: 'SELECT 1 AS id, 70 AS kept', tracking: { rowId: 'kept', commitVersion: 'NULL' } });
+    await writer.add({ sql: 'SELECT 1 AS id, 70 AS kept', rowId: 'kept' });
     await writer.add({ sql: 'SELECT 2 AS id' });
   });
   expect((await stored(table, adds[0])).map(Object.values)).toEqual([

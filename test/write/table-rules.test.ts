@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { footerOf } from '../support/output-checks.js';
 import { locate, rowsOf } from '../support/reference.js';
 import { field, struct, TableBuilder } from '../support/table-builder.js';
@@ -87,6 +87,20 @@ test('a column that is left out is generated or gets its default, and a null sta
     ['2026-03-02', null],
     ['2026-03-03', 'new'],
   ]);
+});
+
+test('defaults and constraints read the same clock', async () => {
+  const table = new TableBuilder({
+    columns: [field('id', 'long'), ...['a', 'b'].map((name) => field(name, 'timestamp', { CURRENT_DEFAULT: 'now()' }))],
+    features: ['allowColumnDefaults', 'checkConstraints'],
+    properties: { 'delta.constraints.past': 'a <= now()' },
+  });
+  let now = Date.now();
+  const ticking = vi.spyOn(Date, 'now').mockImplementation(() => now++);
+  onTestFinished(() => ticking.mockRestore());
+  await writeTo(table, csv('id\n1'));
+  const [{ a, b }] = await rowsOf(table.path);
+  expect(a).toEqual(b);
 });
 
 test('a generated column that is given must have its value', async () => {

@@ -51,7 +51,7 @@ export async function recordDeletes(
   edit: Edit,
   matching: MatchingRows,
 ): Promise<void> {
-  const written = await writer.addChanges(`FROM ${await matching.rows(engine)}`, `'delete'`, 'stored');
+  const written = await writer.addOldRows(`FROM ${await matching.rows(engine)}`, 'delete');
   assertSameCount(edit.removals.rowCount, written);
 }
 

@@ -70,7 +70,7 @@ export class Edit {
     this.reads = new ReadSet(snapshot, context.timeZone);
     this.removals = new Removals(table.storage, snapshot.definition);
     this.hasFeed = hasChangeFeed(this.definition);
-    this.translator = new Translator([{ fields: this.definition.schema.fields, alias: 't' }], context);
+    this.translator = new Translator([{ fields: this.definition.schema.fields, alias: 't' }], files.clock);
   }
 
   /** The live rows of some files, with the columns `FILE`, `ROW` and, where rows are tracked, `ROW_ID`. */

@@ -1,7 +1,7 @@
 import { DeltactlError } from '../../errors.js';
 import { withParquetFile } from '../../parquet/file-reader.js';
 import type { Engine } from '../../sql/engine.js';
-import { quoteName } from '../../sql/quoting.js';
+import { hiddenName, quoteName } from '../../sql/quoting.js';
 import { mapOverlapped } from '../../storage/bulk.js';
 import type { Storage } from '../../storage/storage.js';
 import type { AddFile } from '../../table/actions.js';
@@ -10,8 +10,12 @@ import { type Bitmap, bitmapOf } from '../../table/deletion-vector-writer.js';
 import { readLiveRows } from '../../table/deletion-vector.js';
 import { recordCount } from '../../table/statistics.js';
 
-/** The hidden columns of a scan, under names that no table has. */
-export const HIDDEN = { file: '\u001ffile index', rowIndex: '\u001frow index', rowId: '\u001fkept row id' };
+/** The hidden columns of a scan. */
+export const HIDDEN = {
+  file: hiddenName('file index'),
+  rowIndex: hiddenName('row index'),
+  rowId: hiddenName('kept row id'),
+};
 export const [FILE, ROW, ROW_ID] = Object.values(HIDDEN).map(quoteName);
 
 /** A file that loses some of its rows. */

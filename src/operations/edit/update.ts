@@ -57,13 +57,13 @@ export async function writeUpdates(
   rows: string,
   locate?: Locate,
 ): Promise<number> {
-  if (hasFeed) await writer.addChanges(`SELECT t.* FROM ${rows}`, `'update_preimage'`, 'stored');
-  const hidden = [tracksRows(definition) ? `t.${ROW_ID}` : `NULL AS ${ROW_ID}`, ...(locate ? [`s.${PLACE}`] : [])];
+  if (hasFeed) await writer.addOldRows(`SELECT t.* FROM ${rows}`, 'update_preimage');
+  const isTracked = tracksRows(definition);
+  const hidden = [isTracked ? `t.${ROW_ID}` : `NULL AS ${ROW_ID}`, ...(locate ? [`s.${PLACE}`] : [])];
   return writer.add({
     sql: `SELECT ${[...selectList(row), ...hidden].join(', ')} FROM ${rows}`,
     columns: [...row.keys()],
-    variants: 'stored',
-    tracking: { rowId: ROW_ID, commitVersion: 'NULL' },
+    rowId: isTracked ? ROW_ID : undefined,
     changeType: hasFeed ? 'update_postimage' : undefined,
     locate,
   });

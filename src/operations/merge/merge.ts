@@ -70,9 +70,8 @@ export async function merge(table: Table, options: MergeOptions, context: Contex
         throw new DeltactlError('bad-argument', message, 'A command that failed may have left it so.');
       }
       const definition = definitionAfter(before, source.schema, clauses, options, warnings);
-      const settings = { isUpsert: clauses === UPSERT, timeZone: context.timeZone };
-      const plan = planMerge(definition, source, options.on, clauses, settings);
       return editing(table, snapshot, definition, options, context, async (edit) => {
+        const plan = planMerge(definition, source, options.on, clauses, edit.files.clock);
         // The source's rows depend on all of the table's.
         if (source.tableIds.includes(before.metadata.id)) await edit.reads.select();
         const outcome = await Engine.with(options, context, (engine) =>

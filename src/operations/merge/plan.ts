@@ -1,6 +1,6 @@
 // A merge's keys and clauses as SQL over the table `t` and the source `s`.
 import { DeltactlError } from '../../errors.js';
-import { Translator } from '../../sql/expressions.js';
+import { type Clock, Translator } from '../../sql/expressions.js';
 import { quoteName } from '../../sql/quoting.js';
 import type { Definition } from '../../table/definition.js';
 import { resolveColumn } from '../../table/resolve-column.js';
@@ -8,7 +8,7 @@ import { type Column, columnsOf, formatPath, isStruct, samePath } from '../../ta
 import { type Assignment, insertedRow, type RowValues, updatedRow } from '../edit/assignments.js';
 import { isIdentity } from '../new-rows/identity.js';
 import type { Source } from '../sources/source.js';
-import type { Clause, Side } from './clauses.js';
+import { type Clause, type Side, UPSERT } from './clauses.js';
 
 export interface Step extends Pick<Clause, 'side' | 'action'> {
   /** Its place among the clauses. */
@@ -42,7 +42,7 @@ export function planMerge(
   { schema: source, ownSchemas }: Source,
   on: string[][],
   clauses: Clause[],
-  options: { isUpsert: boolean; timeZone: string },
+  clock: Clock,
 ): MergePlan {
   if (on.some((path) => formatPath(path).includes('=') && !definition.findColumn(path))) {
     const hint = 'Name the key columns that the table and the source share, as in --on id,day.';
@@ -59,11 +59,11 @@ export function planMerge(
     { fields: definition.schema.fields, alias: 't' },
     { fields: source.fields, alias: 's' },
   ];
-  const session = { timeZone: options.timeZone, now: Date.now() };
+  const isUpsert = clauses === UPSERT;
   const translators: Record<Side, Translator> = {
-    matched: new Translator([t, s], session),
-    'not-matched': new Translator([s], session),
-    'not-matched-by-source': new Translator([t], session),
+    matched: new Translator([t, s], clock),
+    'not-matched': new Translator([s], clock),
+    'not-matched-by-source': new Translator([t], clock),
   };
   const shared = source.fields.flatMap(({ name }) => definition.findColumn([name]) ?? []);
   // An identity column cannot be updated, and as a key it need not be.
@@ -78,7 +78,7 @@ export function planMerge(
     const translator = translators[side];
     const build = action === 'insert' ? insertedRow : updatedRow;
     const row = build(definition, assignments === '*' ? stars[action] : assignments, translator);
-    const isGuarded = options.isUpsert && action === 'update';
+    const isGuarded = isUpsert && action === 'update';
     const test = isGuarded
       ? differs(
           row,
@@ -94,7 +94,7 @@ export function planMerge(
     predicate: equalities(formatPath),
     join: translators.matched.condition(equalities(sparkPath)),
     steps,
-    isUpsert: options.isUpsert,
+    isUpsert,
     allowsRepeats: clauses.every(
       ({ side, action, condition }) => side !== 'matched' || (action === 'delete' && !condition),
     ),

@@ -1,6 +1,6 @@
 import { DeltactlError } from '../../errors.js';
 import type { Engine } from '../../sql/engine.js';
-import { quoteName } from '../../sql/quoting.js';
+import { hiddenName, quoteName } from '../../sql/quoting.js';
 import { sumOf } from '../../sum.js';
 import type { Metadata } from '../../table/actions.js';
 import { selectList } from '../edit/assignments.js';
@@ -8,6 +8,7 @@ import { assertSameCount, type Edit } from '../edit/edit.js';
 import { FILE, ROW } from '../edit/removals.js';
 import { writeUpdates } from '../edit/update.js';
 import { assertTakesValues } from '../new-rows/identity.js';
+import { withoutEmptyPartition } from '../new-rows/partition-values.js';
 import { explainingRows, PLACE } from '../new-rows/row-errors.js';
 import { RowWriter } from '../new-rows/row-writer.js';
 import type { Source } from '../sources/source.js';
@@ -15,7 +16,7 @@ import type { Side } from './clauses.js';
 import type { MergePlan, Step } from './plan.js';
 import { assertUsableKeys, describePlace, keyPredicate, keyValue, PLACE_TEXT } from './source-keys.js';
 
-const [SOURCE_ROW, FIRST_ROW, STEP] = ['\u001fsource row', '\u001ffirst row', '\u001fstep'].map(quoteName);
+const [SOURCE_ROW, FIRST_ROW, STEP] = ['source row', 'first row', 'step'].map(hiddenName).map(quoteName);
 
 export interface MergeOutcome {
   numSourceRows: number;
@@ -63,11 +64,9 @@ export class MergeRun {
   private async loadSource(): Promise<void> {
     const { engine, edit, source, plan, sourceTable, repeats } = this;
     const { sql, columns } = await source.rows(engine);
-    // An empty partition value is stored as null, and must be compared as one.
-    const values = columns.map(({ name, type }) => {
-      const isPartition = edit.definition.partitionColumns.some(({ field }) => field.name === name);
-      const value = `given.${quoteName(name)}`;
-      return `${isPartition && (type === 'string' || type === 'binary') ? `nullif(${value}, '')` : value} AS ${quoteName(name)}`;
+    const values = columns.map((field) => {
+      const name = quoteName(field.name);
+      return `${withoutEmptyPartition(edit.definition, field, `given.${name}`)} AS ${name}`;
     });
     const numbered = `${values.join(', ')}, ${PLACE}, row_number() OVER () AS ${SOURCE_ROW}`;
     await explainingRows(source.locate, () =>
@@ -129,7 +128,7 @@ export class MergeRun {
       return writeUpdates(writer, edit, step.row, rows, isMatched ? this.source.locate : undefined);
     }
     const deleted = `FROM ${found} AS t ${chosen}`;
-    return edit.hasFeed ? writer.addChanges(deleted, `'delete'`, 'stored') : this.count(`(${deleted})`);
+    return edit.hasFeed ? writer.addOldRows(deleted, 'delete') : this.count(`(${deleted})`);
   }
 
   private async insert({ row, index }: Step): Promise<number> {
@@ -142,7 +141,6 @@ export class MergeRun {
     return this.writer.add({
       sql: `SELECT ${[...selectList(row), `s.${PLACE}`].join(', ')} FROM ${rows} ORDER BY s.${SOURCE_ROW}`,
       columns: [...row.keys()],
-      variants: 'stored',
       changeType: edit.hasFeed ? 'insert' : undefined,
       locate: this.source.locate,
     });

@@ -8,6 +8,7 @@ import { divideResources, type ResourceOptions } from '../../rewrite/resources.j
 import { type NewFile, Rewriter } from '../../rewrite/rewriter.js';
 import { planRowGroups, type RowGroupPlan, USUAL_ROWS } from '../../rewrite/row-groups.js';
 import { type Source, Survey } from '../../rewrite/survey.js';
+import { type Clock } from '../../sql/expressions.js';
 import { openStorage } from '../../storage/open.js';
 import type { Storage } from '../../storage/storage.js';
 import { sumOf } from '../../sum.js';
@@ -43,13 +44,17 @@ export class NewFiles {
   readonly changes: ChangeFile[] = [];
   /** In `adds`. */
   rowCount = 0;
+  /** For every expression over these rows: a default must not be later than the rule that checks it. */
+  readonly clock: Clock;
   private drafts: Pick<NewFile, 'discard'>[] = [];
 
   constructor(
     readonly target: Target,
     private readonly options: ResourceOptions & { dryRun?: boolean },
     private readonly context: Context,
-  ) {}
+  ) {
+    this.clock = { timeZone: context.timeZone, now: Date.now() };
+  }
 
   /** Stitches the rows into files of the table. If it fails, it leaves none behind. A dry run only estimates them. */
   async takeIn(files: ReadyFile[], intake: Intake = {}): Promise<void> {

@@ -1,7 +1,9 @@
 // Partition values as the log spells them, worked out in SQL.
 import { quoteName } from '../../sql/quoting.js';
+import { sqlType } from '../../sql/types.js';
+import { type Definition } from '../../table/definition.js';
 import { unsupported } from '../../table/features.js';
-import { type Column, formatType } from '../../table/schema.js';
+import { type Column, formatType, type StructField } from '../../table/schema.js';
 
 /** Equal for the rows of one partition, and short enough to name a temporary folder whatever the values are. */
 export function partitionHash(columns: Column[]): string {
@@ -33,4 +35,14 @@ export function unspellable({ field: { name, type } }: Column): string | null {
   if (type === 'binary') return `${value} IS NOT NULL AND try(decode(${value})) IS NULL`;
   if (type !== 'date' && type !== 'timestamp' && type !== 'timestamp_ntz') return null;
   return `NOT coalesce(try(epoch_us(${value})) BETWEEN -62135596800000000 AND 253402300799999999, ${value} IS NULL)`;
+}
+
+/** The log cannot tell an empty partition value from null, so rules and joins must see it as null too. */
+export function withoutEmptyPartition(
+  { partitionColumns }: Definition,
+  { name, type }: StructField,
+  value: string,
+): string {
+  const isPartition = partitionColumns.some(({ field }) => field.name === name);
+  return isPartition && (type === 'binary' || sqlType(type) === 'VARCHAR') ? `nullif(${value}, '')` : value;
 }

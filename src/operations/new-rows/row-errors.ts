@@ -1,12 +1,12 @@
 // A bad row stops its statement from inside SQL, so that checking takes no pass of its own.
 import { DeltactlError, hasCode } from '../../errors.js';
-import { quoteName, quoteText } from '../../sql/quoting.js';
+import { hiddenName, quoteName, quoteText } from '../../sql/quoting.js';
 
 const MARK = 'bad row ';
 const SHOWN_LENGTH = 60;
 
 /** A hidden column that says where a row came from: a `Place`, or null. */
-export const PLACE = quoteName('\u001fplace');
+export const PLACE = quoteName(hiddenName('place'));
 
 /** Both count from 0. */
 export interface Place {

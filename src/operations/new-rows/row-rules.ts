@@ -1,6 +1,6 @@
 // What a table asks of every new row.
+import type { Clock, Translator } from '../../sql/expressions.js';
 import { quoteName, quoteText } from '../../sql/quoting.js';
-import type { Translator } from '../../sql/expressions.js';
 import type { Definition } from '../../table/definition.js';
 import { isObject } from '../../table/json.js';
 import { CONSTRAINT_PREFIX } from '../../table/properties.js';
@@ -44,9 +44,9 @@ export function nullRules({ schema }: Definition): RowRule[] {
 }
 
 /** Every other rule. `given` are the columns that the rows bring, rather than have computed. */
-export function contentRules(definition: Definition, given: StructField[], timeZone: string): RowRule[] {
+export function contentRules(definition: Definition, given: StructField[], clock: Clock): RowRule[] {
   const condition = (what: string, text: string): RowRule =>
-    mustHold(definition, what, text, translatorFor(definition, timeZone, what));
+    mustHold(definition, what, text, translatorFor(definition, clock, what));
   const constraints = Object.entries(definition.supports('checkConstraints') ? definition.properties : {})
     .filter(([key]) => key.toLowerCase().startsWith(CONSTRAINT_PREFIX))
     .map(([key, text]) => condition(`the constraint ${key.slice(CONSTRAINT_PREFIX.length)}`, text));
@@ -57,7 +57,7 @@ export function contentRules(definition: Definition, given: StructField[], timeZ
     ...definition.schema.fields.flatMap(lengthRules),
     ...invariants,
     ...constraints,
-    ...given.flatMap((field) => generationRules(definition, field, timeZone)),
+    ...given.flatMap((field) => generationRules(definition, field, clock)),
   ];
 }
 
@@ -85,11 +85,11 @@ export function mustHold(definition: Definition, what: string, text: string, tra
   };
 }
 
-function generationRules(definition: Definition, field: StructField, timeZone: string): RowRule[] {
+function generationRules(definition: Definition, field: StructField, clock: Clock): RowRule[] {
   const text = generationOf(definition, field);
   if (text === undefined) return [];
   const { name, type } = field;
-  const expected = `(${translatorFor(definition, timeZone, `the generated column ${name}`).value(text, type).sql})`;
+  const expected = `(${translatorFor(definition, clock, `the generated column ${name}`).value(text, type).sql})`;
   const problem = `${shown(quoteName(name))} || ${quoteText(` differs from ${text}, which is `)} || ${shown(expected)}`;
   const hint = 'Correct the row, or leave that column out to have it computed.';
   return [{ isBroken: `${quoteName(name)} IS DISTINCT FROM ${expected}`, column: name, problem, hint }];

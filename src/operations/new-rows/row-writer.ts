@@ -1,14 +1,14 @@
 import { CHANGE_TYPE } from '../../data/layout.js';
 import type { Engine } from '../../sql/engine.js';
-import { quoteFiles, quoteName, quoteText } from '../../sql/quoting.js';
-import { sqlType, type VariantForm } from '../../sql/types.js';
+import { hiddenName, quoteName, quoteText } from '../../sql/quoting.js';
+import { sqlType } from '../../sql/types.js';
 import type { Metadata } from '../../table/actions.js';
 import type { Definition } from '../../table/definition.js';
-import { materializedColumns, tracksRows } from '../../table/row-tracking.js';
-import { leafTypes, type StructField } from '../../table/schema.js';
+import { materializedColumns } from '../../table/row-tracking.js';
+import type { StructField } from '../../table/schema.js';
 import { IdentityValues, isIdentity } from './identity.js';
 import type { NewFiles, ReadyFile } from './new-files.js';
-import { partitionHash, partitionTextSql } from './partition-values.js';
+import { withoutEmptyPartition } from './partition-values.js';
 import { explainingRows, type Locate, PLACE } from './row-errors.js';
 import {
   contentRules,
@@ -19,28 +19,23 @@ import {
   partitionRules,
   type RowRule,
 } from './row-rules.js';
-import { storable } from './storable.js';
+import { Staging } from './staging.js';
 import { translatorFor } from './table-expressions.js';
 
-const MAX_GROUP_BYTES = 128 << 20;
-const BUFFERED_SHARE = 1 / 8;
-const BYTES_PER_VALUE = 16;
-const PARTITION = quoteName('\u001fpartition');
-const [ROW_ID, COMMIT_VERSION] = ['\u001frow id', '\u001fcommit version'].map(quoteName);
+const ROW_ID = quoteName(hiddenName('row id'));
 
 export type ChangeType = 'insert' | 'delete' | 'update_preimage' | 'update_postimage';
 
 export interface NewRows {
-  /** A SELECT with top-level columns under their logical names, already of the table's types. Others are ignored. */
+  /**
+   * A SELECT with top-level columns under their logical names, already of the table's types, and with variants in their
+   * stored form. Other columns are ignored.
+   */
   sql: string;
   /** Those to take from it (default: all). Each of the rest gets its generated value, identity or default, or null. */
   columns?: StructField[];
-  /** How it holds variants (default: `parsed`). Only `stored` tells a variant's own null from SQL's. */
-  variants?: VariantForm;
-  /** SQL over its columns for what row tracking should keep; null for a fresh value. Ignored where rows are not tracked. */
-  tracking?: { rowId: string; commitVersion: string };
-  /** For rows that are copied unchanged from the table, and so need no checks. */
-  isCopy?: boolean;
+  /** SQL over its columns for the row id to keep. Only where rows are tracked. */
+  rowId?: string;
   /** Also writes them, as they are stored, to change data files. */
   changeType?: ChangeType;
   /** Beyond the table's own. */
@@ -56,10 +51,11 @@ export interface NewRows {
 export class RowWriter {
   private readonly definition: Definition;
   private readonly identities: IdentityValues;
+  private readonly staging: Staging;
   private data: ReadyFile[] = [];
   private changes: ReadyFile[] = [];
   private keepsRowIds = false;
-  private hasCopies = false;
+  private hasOldRows = false;
 
   constructor(
     private readonly engine: Engine,
@@ -67,139 +63,75 @@ export class RowWriter {
   ) {
     this.definition = files.target.definition;
     this.identities = new IdentityValues(engine, this.definition);
+    this.staging = new Staging(engine, this.definition);
   }
 
   /** Returns the number of rows. One that breaks a rule is a `bad-row` error. */
   async add(rows: NewRows): Promise<number> {
-    const { staged, rowCount } = await this.stage(rows, rows.changeType && quoteText(rows.changeType));
-    this.data = this.data.concat(staged);
-    if (rows.changeType) this.changes = this.changes.concat(staged);
+    const { definition } = this;
+    const rules = [
+      ...nullRules(definition),
+      ...contentRules(definition, rows.columns ?? definition.schema.fields, this.files.clock),
+      ...partitionRules(definition),
+      ...(rows.rules ?? []),
+    ];
+    const { files, rowCount } = await this.stage({ ...rows, rules });
+    this.keepsRowIds ||= rows.rowId !== undefined;
+    this.data = this.data.concat(files);
+    if (rows.changeType) this.changes = this.changes.concat(files);
     return rowCount;
   }
 
-  /** For change data alone. The query has all the table's columns, and `changeType` is SQL over it, such as `'delete'`. */
-  async addChanges(sql: string, changeType: string, variants?: VariantForm): Promise<number> {
-    const { staged, rowCount } = await this.stage({ sql, variants, isCopy: true }, changeType);
-    this.changes = this.changes.concat(staged);
+  /** Rows as the table had them, for change data alone. They are not checked. */
+  async addOldRows(sql: string, changeType: 'delete' | 'update_preimage'): Promise<number> {
+    const { files, rowCount } = await this.stage({ sql, changeType });
+    this.hasOldRows = true;
+    this.changes = this.changes.concat(files);
     return rowCount;
   }
 
   /** Call it once. Returns the metadata to commit with the files if identity values were given out. */
   async finish(): Promise<Metadata | undefined> {
-    await this.files.takeIn(this.data, { keepsRowIds: this.keepsRowIds, hasCopies: this.hasCopies });
-    await this.files.takeIn(this.changes, { isChangeData: true, hasCopies: this.hasCopies });
+    await this.files.takeIn(this.data, { keepsRowIds: this.keepsRowIds });
+    await this.files.takeIn(this.changes, { isChangeData: true, hasCopies: this.hasOldRows });
     return this.identities.metadata();
   }
 
-  private async stage(rows: NewRows, changeType?: string): Promise<{ staged: ReadyFile[]; rowCount: number }> {
-    const { definition, engine } = this;
-    const { partitionColumns, schema } = definition;
-    const given = rows.columns ?? schema.fields;
-    const tracking = tracksRows(definition) ? rows.tracking : undefined;
-    this.hasCopies ||= rows.isCopy ?? false;
-    this.keepsRowIds ||= tracking !== undefined;
-    const hidden = [
-      `${rows.locate ? PLACE : 'NULL'} AS ${PLACE}`,
-      ...(tracking ? [`${tracking.rowId} AS ${ROW_ID}`, `${tracking.commitVersion} AS ${COMMIT_VERSION}`] : []),
-      ...(changeType ? [`${changeType} AS ${CHANGE_TYPE}`] : []),
-    ];
-    const rules = rows.isCopy
-      ? []
-      : [
-          ...nullRules(definition),
-          ...contentRules(definition, given, engine.context.timeZone),
-          ...partitionRules(definition),
-        ];
+  private async stage(rows: NewRows): ReturnType<Staging['stage']> {
+    const { definition } = this;
+    const { rowId, changeType, locate, rules = [] } = rows;
+    const hidden = [`${locate ? PLACE : 'NULL'} AS ${PLACE}`, ...(rowId ? [`${rowId} AS ${ROW_ID}`] : [])];
     const stored = [
-      ...schema.fields.map(
-        ({ name, type }) =>
-          `${rows.variants === 'stored' ? quoteName(name) : storable(quoteName(name), type)} AS ${quoteName(name)}`,
-      ),
-      ...(tracking ? trackingColumns(definition) : []),
-      ...(changeType ? [CHANGE_TYPE] : []),
-      ...(partitionColumns.length > 0 ? [`${partitionHash(partitionColumns)} AS ${PARTITION}`] : []),
+      ...definition.schema.fields.map(({ name }) => quoteName(name)),
+      ...(rowId ? trackingColumns(definition) : []),
+      ...(changeType ? [`${quoteText(changeType)} AS ${CHANGE_TYPE}`] : []),
     ];
-    const complete = await this.complete(rows, given, hidden);
-    const query = `SELECT ${stored.join(', ')} FROM (${complete}) WHERE ${enforcing([...rules, ...(rows.rules ?? [])])}`;
-    const { paths, rowCount } = await explainingRows(rows.locate, () => this.copy(query));
-    return { staged: rowCount > 0 ? await this.withPartitions(paths) : [], rowCount };
-  }
-
-  /** DuckDB holds whole row groups, and the rows that wait for their partitions, in memory that it cannot spill. */
-  private async copy(query: string): Promise<{ paths: string[]; rowCount: number }> {
-    const { engine, definition } = this;
-    const columnCount = leafTypes(definition.schema).length;
-    await engine.fitWidth(columnCount);
-    const bytes = Math.min(MAX_GROUP_BYTES, Math.floor(engine.threadBytes * BUFFERED_SHARE));
-    const options = [
-      'FORMAT parquet',
-      'COMPRESSION uncompressed',
-      'WRITE_BLOOM_FILTER false',
-      'DICTIONARY_SIZE_LIMIT 2048',
-      `ROW_GROUP_SIZE_BYTES ${bytes}`,
-      'RETURN_FILES true',
-    ];
-    if (definition.partitionColumns.length > 0) {
-      options.push(`PARTITION_BY (${PARTITION})`);
-      const waitingRows = Math.ceil(bytes / (columnCount * BYTES_PER_VALUE));
-      await engine.run(`SET partitioned_write_flush_threshold = ${waitingRows}`);
-    }
-    const [{ Count: count, Files: files }] = await engine.rows<{ Count: bigint; Files: { items: string[] } }>(
-      `COPY (${query}) TO ${quoteText(engine.scratch.newPath())} (${options.join(', ')})`,
-    );
-    return { paths: files.items, rowCount: Number(count) };
+    const query = `SELECT ${stored.join(', ')} FROM (${await this.complete(rows, hidden)}) WHERE ${enforcing(rules)}`;
+    return explainingRows(locate, () => this.staging.stage(query));
   }
 
   /** The rows with every column. Generated ones come last, since they may use any of the others. */
-  private async complete({ sql, variants }: NewRows, given: StructField[], hidden: string[]): Promise<string> {
+  private async complete({ sql, columns }: NewRows, hidden: string[]): Promise<string> {
     const { definition } = this;
     const evaluate = ({ type }: StructField, what: string, text: string): string =>
-      translatorFor(definition, this.engine.context.timeZone, what).value(text, type).sql;
+      translatorFor(definition, this.files.clock, what).value(text, type).sql;
     const [plain, generated]: string[][] = [[], []];
     for (const field of definition.schema.fields) {
+      const { name, type } = field;
       const [generation, fallback] = [generationOf(definition, field), defaultOf(definition, field)];
       const column = (value: string): string =>
-        `${this.normalized(value, field, variants)} AS ${quoteName(field.name)}`;
-      if (given.some(({ name }) => name === field.name)) plain.push(column(quoteName(field.name)));
-      else if (generation) generated.push(column(evaluate(field, `the generated column ${field.name}`, generation)));
+        `${withoutEmptyPartition(definition, field, `CAST(${value} AS ${sqlType(type, 'stored')})`)} AS ${quoteName(name)}`;
+      if (!columns || columns.some((given) => given.name === name)) plain.push(column(quoteName(name)));
+      else if (generation) generated.push(column(evaluate(field, `the generated column ${name}`, generation)));
       else if (isIdentity(definition, field)) plain.push(column(await this.identities.next(field)));
-      else plain.push(column(fallback ? evaluate(field, `the default of ${field.name}`, fallback) : 'NULL'));
+      else plain.push(column(fallback ? evaluate(field, `the default of ${name}`, fallback) : 'NULL'));
     }
     return `SELECT ${['*', ...generated].join(', ')} FROM (SELECT ${[...plain, ...hidden].join(', ')} FROM (${sql}))`;
   }
-
-  /** The log cannot tell an empty partition value from null, so the rules must see it as null too. */
-  private normalized(value: string, field: StructField, variants: VariantForm | undefined): string {
-    const type = sqlType(field.type, variants);
-    const typed = `CAST(${value} AS ${type})`;
-    const isPartition = this.definition.partitionColumns.some((column) => column.field === field);
-    return isPartition && (type === 'VARCHAR' || type === 'BLOB') ? `nullif(${typed}, '')` : typed;
-  }
-
-  private async withPartitions(paths: string[]): Promise<ReadyFile[]> {
-    const { partitionColumns } = this.definition;
-    if (partitionColumns.length === 0) return paths.map((path) => ({ path, partitionValues: {} }));
-    const file = '\u001ffile';
-    const distinct = `SELECT DISTINCT ${[file, ...partitionColumns.map(({ field }) => field.name)].map(quoteName).join(', ')}
-      FROM read_parquet(${quoteFiles(paths)}, filename = ${quoteText(file)}, hive_partitioning = false)`;
-    const found = await this.engine.rows<{ path: string; texts: { items: (string | null)[] } }>(
-      `SELECT ${quoteName(file)} AS path, [${partitionColumns.map(partitionTextSql).join(', ')}] AS texts
-       FROM (${distinct}) ORDER BY 2, length(${quoteName(file)}), 1`,
-    );
-    if (found.length !== paths.length) throw new Error('The rows of two partitions were set aside in one file.');
-    return found.map(({ path, texts }) => ({
-      path,
-      partitionValues: Object.fromEntries(
-        partitionColumns.map(({ physicalPath }, at) => [physicalPath[0], texts.items[at]]),
-      ),
-    }));
-  }
 }
 
+/** A changed row keeps its id. Its commit version is left to default to the new commit's. */
 function trackingColumns(definition: Definition): string[] {
   const { rowId, commitVersion } = materializedColumns(definition);
-  return [
-    `CAST(${ROW_ID} AS BIGINT) AS ${quoteName(rowId)}`,
-    `CAST(${COMMIT_VERSION} AS BIGINT) AS ${quoteName(commitVersion)}`,
-  ];
+  return [`CAST(${ROW_ID} AS BIGINT) AS ${quoteName(rowId)}`, `CAST(NULL AS BIGINT) AS ${quoteName(commitVersion)}`];
 }

@@ -1,12 +1,12 @@
-import { Translator } from '../../sql/expressions.js';
+import { type Clock, Translator } from '../../sql/expressions.js';
 import type { Definition } from '../../table/definition.js';
 import { parsePredicate } from '../../table/predicate/parser.js';
 import type { Expression } from '../../table/predicate/tree.js';
 import type { Column } from '../../table/schema.js';
 
 /** For SQL over the table's columns. `storedAs` names an expression that the table itself holds. */
-export function translatorFor({ schema }: Definition, timeZone: string, storedAs?: string): Translator {
-  return new Translator([{ fields: schema.fields }], { timeZone, storedAs });
+export function translatorFor({ schema }: Definition, clock: Clock, storedAs?: string): Translator {
+  return new Translator([{ fields: schema.fields }], { ...clock, storedAs });
 }
 
 /** The columns that a valid expression names. */

@@ -8,7 +8,7 @@ import { type ParquetFile, withParquetFile } from '../../parquet/file-reader.js'
 import type { Footer } from '../../parquet/footer-reader.js';
 import { dottedName, type Schema } from '../../parquet/schema.js';
 import type { Engine } from '../../sql/engine.js';
-import { quoteList, quoteName } from '../../sql/quoting.js';
+import { hiddenName, quoteList, quoteName } from '../../sql/quoting.js';
 import { type RowFile, tableRows } from '../../sql/table-rows.js';
 import { openStorage } from '../../storage/open.js';
 import type { Storage } from '../../storage/storage.js';
@@ -24,7 +24,7 @@ import type { SourceFile } from './find.js';
 import { findFinerTime } from './nanoseconds.js';
 import type { ParquetGroup, Part, Reading } from './options.js';
 
-const HIDDEN = { file: '\u001ffile', rowIndex: '\u001frow' };
+const HIDDEN = { file: hiddenName('file'), rowIndex: hiddenName('row') };
 
 export class ParquetReader {
   private readonly groups: ParquetGroup[] = [];

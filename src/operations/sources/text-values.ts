@@ -3,7 +3,6 @@ import { quoteText } from '../../sql/quoting.js';
 import { fromClock } from '../../sql/spark/clock.js';
 import { sqlType } from '../../sql/types.js';
 import { decimalOf } from '../../table/schema.js';
-import { storedVariant } from '../new-rows/storable.js';
 import { ISO_DATE, ISO_TIME, NOT_FINITE, type Notation, NUMBER, ZONE } from './notation.js';
 
 const BASE64 = '(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?';
@@ -44,7 +43,7 @@ export function parsedText(text: string, type: string, rules: TextRules): Parsed
       };
     case 'variant':
       return {
-        sql: `CASE WHEN json_valid(${text}) THEN ${storedVariant(`CAST(CAST(${text} AS JSON) AS VARIANT)`)} END`,
+        sql: `CASE WHEN json_valid(${text}) THEN ${storedVariant(text)} END`,
         hint: 'Write it as JSON.',
       };
     case 'date':
@@ -57,6 +56,10 @@ export function parsedText(text: string, type: string, rules: TextRules): Parsed
     default:
       return { sql: number(text, type, rules), hint: rules.isJson ? 'Correct it.' : NUMBER_HINT };
   }
+}
+
+function storedVariant(json: string): string {
+  return `CAST(variant_to_parquet_variant(CAST(CAST(${json} AS JSON) AS VARIANT)) AS ${sqlType('variant', 'stored')})`;
 }
 
 function matches(text: string, pattern: string): string {

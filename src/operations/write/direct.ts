@@ -2,6 +2,7 @@
 import { calendarOf } from '../../data/calendar.js';
 import { Layout } from '../../data/layout.js';
 import { project } from '../../data/projection.js';
+import { type Clock } from '../../sql/expressions.js';
 import type { Definition } from '../../table/definition.js';
 import { mergeSchemas } from '../../table/schema-merge.js';
 import { samePath } from '../../table/schema.js';
@@ -11,9 +12,9 @@ import { contentRules, defaultOf, generationOf } from '../new-rows/row-rules.js'
 import type { ParquetGroup } from '../sources/options.js';
 
 /** Null if any row needs to be checked, converted, completed or sent to a partition. */
-export function readyFiles(groups: ParquetGroup[], definition: Definition, timeZone: string): ReadyFile[] | null {
+export function readyFiles(groups: ParquetGroup[], definition: Definition, clock: Clock): ReadyFile[] | null {
   const { partitionColumns, schema } = definition;
-  if (partitionColumns.length > 0 || contentRules(definition, schema.fields, timeZone).length > 0) return null;
+  if (partitionColumns.length > 0 || contentRules(definition, schema.fields, clock).length > 0) return null;
   if (!groups.every((group) => fits(group, definition))) return null;
   const files = groups.flatMap((group) => group.files).sort((a, b) => a.index - b.index);
   return files.map(({ path }) => ({ path, partitionValues: {} }));

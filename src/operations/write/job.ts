@@ -35,10 +35,10 @@ export class WriteJob {
     const { source } = this;
     const { definition } = this.destination;
     const { replaceWhere } = this.options;
-    const translator = translatorFor(definition, this.context.timeZone);
+    const translator = translatorFor(definition, this.files.clock);
     const rules = replaceWhere === undefined ? [] : [mustHold(definition, '--replace-where', replaceWhere, translator)];
     for (const rows of await source.rowSets(engine))
-      await writer.add({ ...rows, rules, changeType, variants: 'stored', locate: source.locate });
+      await writer.add({ ...rows, rules, changeType, locate: source.locate });
     return writer.finish();
   }
 

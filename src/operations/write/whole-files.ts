@@ -54,7 +54,7 @@ async function replacedFiles({ options }: WriteJob, snapshot: Snapshot): Promise
 async function writeFiles(job: WriteJob): Promise<Metadata | undefined> {
   const { source, destination, files, options, context } = job;
   const plain = options.replaceWhere === undefined ? await source.plainFiles() : null;
-  const ready = plain && readyFiles(plain, destination.definition, context.timeZone);
+  const ready = plain && readyFiles(plain, destination.definition, files.clock);
   if (ready) return void (await files.takeIn(ready));
   return Engine.with(options, context, (engine) => job.writeRows(engine, new RowWriter(engine, files)));
 }

@@ -1,0 +1,38 @@
+import { expect, test } from 'vitest';
+import { parquet, sql } from '../support/duckdb.js';
+import { locate, rowsOf, snapshotOf } from '../support/reference.js';
+import { jsonl, newTable, parquetFile, writeTo } from './support.js';
+
+const LEAST_MEMORY = { memoryLimit: 256 << 20 };
+const columns = (count) => Array.from({ length: count }, (_, at) => `range + ${at} AS c${at}`);
+
+test('more rows and partitions than the memory holds each reach their own partition, once', async () => {
+  const [table, rowCount] = [newTable(), 600_000];
+  const partition = 'if(range % 2 = 0, -1, range % 120)';
+  const source = await parquetFile(`SELECT ${partition} AS p, ${columns(40)} FROM range(${rowCount})`);
+  await writeTo(table, source, { partitionBy: [['p']], ...LEAST_MEMORY });
+  const { files } = await snapshotOf(table);
+  const rows = files.map(
+    (add) => `SELECT ${add.partitionValues.p} AS p, c0 AS range FROM ${parquet(locate(table, add.path))}`,
+  );
+  const counts = `count(*)::INT AS rows, count(DISTINCT range)::INT AS ids, count_if(p <> ${partition})::INT AS strays`;
+  expect(files).toHaveLength(61);
+  expect(await sql(`SELECT ${counts} FROM (${rows.join(' UNION ALL ')})`)).toEqual([
+    { rows: rowCount, ids: rowCount, strays: 0 },
+  ]);
+});
+
+test('values of every kind are the same after their rows were divided twice', async () => {
+  const padding = Array.from({ length: 40 }, (_, at) => `c${at} INT`);
+  const schema = `id INT, p DOUBLE, v VARIANT, m MAP<STRING, ARRAY<INT>>, t TIMESTAMP, d DECIMAL(38,2), b BINARY, ${padding}`;
+  const values =
+    '"v": {"a": [1, null]}, "m": {"k": [1, null]}, "t": "1500-01-01T00:00:00.000001Z", "d": 1.25, "b": "AP8="';
+  const partitions = ['0.0', '-0.0', '"NaN"', 'null', ...Array.from({ length: 20 }, (_, at) => at + 1)];
+  const source = jsonl(partitions.map((p, id) => `{"id": ${id}, "p": ${p}, ${values}}`).join('\n'));
+  const [whole, divided] = [newTable(), newTable()];
+  await writeTo(whole, source, { schema });
+  await writeTo(divided, source, { schema, partitionBy: [['p']], ...LEAST_MEMORY });
+  const sorted = async (table) => (await rowsOf(table)).sort((a, b) => a.id - b.id);
+  expect(await sorted(divided)).toEqual(await sorted(whole));
+  expect((await snapshotOf(divided)).files).toHaveLength(partitions.length);
+});

@@ -1,4 +1,3 @@
-import { hasCode } from '../../errors.js';
 import type { ResourceOptions } from '../../rewrite/resources.js';
 import type { Protocol } from '../../table/actions.js';
 import { clusteringColumns } from '../../table/clustering.js';
@@ -10,6 +9,7 @@ import type { Snapshot } from '../../table/snapshot.js';
 import type { Table } from '../../table/table.js';
 import { takeTurn } from '../../turns.js';
 import type { ChangeOptions, ChangeResult, Context } from '../context.js';
+import { replanOnConflict } from '../replan.js';
 import { filesToBackfill } from './backfill.js';
 import { assertStatisticsKept, clusteringDomain, followed, resolveClusteringColumns } from './cluster-by.js';
 import { requireColumnMapping } from './column-mapping.js';
@@ -19,8 +19,8 @@ import type { CheckedFiles } from './constraint-check.js';
 import { addConstraints, type Constraint, dropConstraints } from './constraints.js';
 import { Draft } from './draft.js';
 import { historyEntry } from './history-entry.js';
-import { type Assignment, changeProperties } from './properties.js';
-import { assertAllowed, assertFilesMayJoin, assertSchemaAllowed, retentionWarnings } from './rules.js';
+import { type Assignment, changeProperties, retentionWarnings } from './properties.js';
+import { assertAllowed, assertFilesMayJoin, assertSchemaAllowed } from './rules.js';
 import { setUpFeatures } from './set-up.js';
 
 /** A plan holds for one version only, so a table that is being written to may need several. */
@@ -54,21 +54,16 @@ interface AlterPlan {
 }
 
 /** Makes all the changes in one commit, or none of them. */
-export async function alter(table: Table, options: AlterOptions, context: Context): Promise<AlterResult> {
+export function alter(table: Table, options: AlterOptions, context: Context): Promise<AlterResult> {
   const checked: CheckedFiles = { keys: new Set() };
-  for (let plans = 1; ; plans++) {
+  return replanOnConflict(table, MAX_PLANS, async () => {
     const { snapshot, result, transaction } = await table.withSnapshot(table.listing.latest, (latest) =>
       planAlter(latest, options, table.warnings, checked, context),
     );
     if (!result.changed || options.dryRun) return result;
     await takeTurn(context);
-    try {
-      return { ...result, version: (await new Committer(table, snapshot, options).commit(transaction)).version };
-    } catch (error) {
-      if (!hasCode(error, 'conflict') || plans === MAX_PLANS) throw error;
-      await table.refresh();
-    }
-  }
+    return { ...result, version: (await new Committer(table, snapshot, options).commit(transaction)).version };
+  });
 }
 
 async function planAlter(

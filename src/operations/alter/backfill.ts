@@ -1,17 +1,16 @@
 // Row tracking can be enabled only once every file has row ids.
 import { DeltactlError } from '../../errors.js';
-import { withParquetFile } from '../../parquet/file-reader.js';
 import { mapOverlapped } from '../../storage/bulk.js';
 import type { AddFile } from '../../table/actions.js';
 import type { Definition } from '../../table/definition.js';
 import { assignsRowIds } from '../../table/row-tracking.js';
 import type { Snapshot } from '../../table/snapshot.js';
-import { recordCount } from '../../table/statistics.js';
-import { takeTurn } from '../../turns.js';
+import { FILES_PER_TURN, takeTurn } from '../../turns.js';
 import type { Context } from '../context.js';
-import { enablesRowTracking } from './set-up.js';
+import { withRowCount } from '../row-count.js';
+import { enablesRowTracking } from './switches.js';
 
-/** The files to add again, unchanged, so that the commit gives them ids. It needs their row counts for that. */
+/** The files to add again, unchanged, so that the commit gives them ids. */
 export async function filesToBackfill(snapshot: Snapshot, after: Definition, context: Context): Promise<AddFile[]> {
   if (!enablesRowTracking(after) || enablesRowTracking(snapshot.definition)) return [];
   if (!assignsRowIds(after)) {
@@ -24,10 +23,9 @@ export async function filesToBackfill(snapshot: Snapshot, after: Definition, con
   const bare = (await (await snapshot.files()).actions())
     .map((add) => (keepsIds ? add : { ...add, baseRowId: undefined, defaultRowCommitVersion: undefined }))
     .filter(({ baseRowId, defaultRowCommitVersion }) => baseRowId == null || defaultRowCommitVersion == null);
+  let count = 0;
   return mapOverlapped(storage, bare, async (add) => {
-    if (recordCount(add) !== null) return { ...add, dataChange: false };
-    await takeTurn(context);
-    const numRecords = await withParquetFile(storage, storage.pathOf(add.path), ({ footer }) => footer.rowCount);
-    return { ...add, dataChange: false, stats: JSON.stringify({ numRecords }) };
+    if (count++ % FILES_PER_TURN === 0) await takeTurn(context);
+    return withRowCount(storage, { ...add, dataChange: false });
   });
 }

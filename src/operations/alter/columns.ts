@@ -7,7 +7,7 @@ import { type ColumnDefinition, withDeclaredTypes, withStringTypes } from '../..
 import { columnError, type Place, placeOf } from './column-places.js';
 import { assertNoDependent, overlaps } from './dependents.js';
 import type { Draft } from './draft.js';
-import { STATISTICS_COLUMNS } from './known-properties.js';
+import { HAS_DROPPED_OR_RENAMED, STATISTICS_COLUMNS } from './known-properties.js';
 import { lengthens, widen } from './widening.js';
 
 export interface ColumnRequests {
@@ -138,8 +138,7 @@ class ColumnEditor {
     const fields = schema.fields.map((field) => (this.declared.has(field) ? withStringTypes(field) : field));
     draft.setSchema({ type: 'struct', fields }, this.partitionColumns);
     const breaksNames = changes.some(({ change }) => change === 'dropped' || change === 'renamed');
-    if (breaksNames && draft.original.supports('columnMappingUsageTracking'))
-      draft.set('delta.columnMapping.hasDroppedOrRenamed', 'true');
+    if (breaksNames && draft.original.supports('columnMappingUsageTracking')) draft.set(HAS_DROPPED_OR_RENAMED, 'true');
     return changes;
   }
 

@@ -24,7 +24,7 @@ export function columnsNamedBy(expression: Expression): string[][] {
 
 /** Such an expression is kept as text, and would no longer mean what the rows were checked against. */
 export function assertNoDependent(draft: Draft, schema: StructType, verb: string, path: string[]): void {
-  const dependent = dependentsOf(draft, schema).find(({ text }) => names(text, path));
+  const dependent = dependentsOf(draft, schema).find(({ text }) => namesColumn(text, path));
   if (!dependent) return;
   const message = `Cannot ${verb} ${formatPath(path)}: ${dependent.what} uses it (${dependent.text}).`;
   throw new DeltactlError('unsafe', message, dependent.hint);
@@ -50,7 +50,7 @@ function dependentsOf(draft: Draft, schema: StructType): Dependent[] {
   return [...constraints, ...ofFields];
 }
 
-function names(text: string, path: string[]): boolean {
+function namesColumn(text: string, path: string[]): boolean {
   try {
     // An expression reaches the fields of an array's structs without naming `element`.
     const spellings = [path, path.filter((step, depth) => depth === 0 || step !== 'element')];

@@ -9,10 +9,13 @@ import { ENABLED_FORMATS } from '../../table/uniform.js';
 export const MAPPING_MODE = 'delta.columnMapping.mode';
 export const STATISTICS_COLUMNS = 'delta.dataSkippingStatsColumns';
 export const SYMLINK_MANIFEST = 'delta.compatibility.symlinkFormatManifest.enabled';
+export const HAS_DROPPED_OR_RENAMED = 'delta.columnMapping.hasDroppedOrRenamed';
 export const MIN_READER_VERSION = 'delta.minReaderVersion';
 export const MIN_WRITER_VERSION = 'delta.minWriterVersion';
+/** In a field's metadata. */
+export const TYPE_CHANGES = 'delta.typeChanges';
 
-export interface PropertyKind {
+interface PropertyKind {
   /** Null if the text is no valid value. */
   canonical: (text: string) => string | null;
   expected: string;
@@ -132,7 +135,7 @@ export const KNOWN_PROPERTIES: Record<string, PropertyKind> = {
 /** Writers keep these, and a change by hand would break the table. One that ends in a dot or dash is a prefix. */
 export const INTERNAL_PROPERTIES = [
   MAX_COLUMN_ID,
-  'delta.columnMapping.hasDroppedOrRenamed',
+  HAS_DROPPED_OR_RENAMED,
   COMMIT_VERSION_COLUMN,
   ROW_ID_COLUMN,
   'delta.rowTrackingSuspended',

@@ -1,9 +1,11 @@
 // --set and --unset.
 import { closest } from 'fastest-levenshtein';
 import { DeltactlError } from '../../errors.js';
+import type { Definition } from '../../table/definition.js';
 import { LISTING_WRITER_VERSION } from '../../table/features.js';
-import { CONSTRAINT_PREFIX } from '../../table/properties.js';
+import { CONSTRAINT_PREFIX, FILE_RETENTION, LOG_RETENTION } from '../../table/properties.js';
 import { provides } from '../../table/protocol-upgrade.js';
+import { DAY, parseDuration } from '../../table/units.js';
 import { type Draft, identityOf, isDeltaKey } from './draft.js';
 import {
   INTERNAL_PROPERTIES,
@@ -139,4 +141,23 @@ function unknownKey(given: string): DeltactlError {
 
 function badValue(key: string, text: string, expected: string): DeltactlError {
   return new DeltactlError('bad-argument', `"${text}" is not a valid value for ${key}.`, `Give ${expected}.`);
+}
+
+/** Retentions that are allowed, but that the user may not have meant. */
+export function retentionWarnings(before: Definition, after: Definition): string[] {
+  const changed = (key: string): boolean => before.property(key) !== after.property(key);
+  const [files, log] = [
+    [FILE_RETENTION, '7d'],
+    [LOG_RETENTION, '30d'],
+  ].map(([key, usual]) => parseDuration(after.property(key) ?? usual) ?? NaN);
+  const warnings: string[] = [];
+  if (changed(FILE_RETENTION) && files < 7 * DAY)
+    warnings.push(
+      `${FILE_RETENTION} is under 7 days. Any vacuum may now delete files that a long query, a write or a restore still needs.`,
+    );
+  if ((changed(FILE_RETENTION) || changed(LOG_RETENTION)) && log < files)
+    warnings.push(
+      `${LOG_RETENTION} is shorter than ${FILE_RETENTION}, so old versions may expire before their files do.`,
+    );
+  return warnings;
 }

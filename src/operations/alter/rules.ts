@@ -3,7 +3,7 @@ import { assertIcebergRules, icebergCompatVersion } from '../../data/iceberg-rul
 import { Layout } from '../../data/layout.js';
 import { DeltactlError } from '../../errors.js';
 import type { Definition } from '../../table/definition.js';
-import { CONSTRAINT_PREFIX, FILE_RETENTION, LOG_RETENTION } from '../../table/properties.js';
+import { CONSTRAINT_PREFIX } from '../../table/properties.js';
 import { resolveColumn } from '../../table/resolve-column.js';
 import {
   allFields,
@@ -16,12 +16,11 @@ import {
 } from '../../table/schema.js';
 import { hasMinMax } from '../../table/statistics-columns.js';
 import { convertsTo, ENABLED_FORMATS } from '../../table/uniform.js';
-import { DAY, parseDuration } from '../../table/units.js';
 import type { ColumnChange } from './columns.js';
 import type { Constraint } from './constraints.js';
 import { Draft } from './draft.js';
 import { STATISTICS_COLUMNS, SYMLINK_MANIFEST } from './known-properties.js';
-import { enablesRowTracking, isOn, isTrue } from './set-up.js';
+import { enablesIcebergCompat, enablesRowTracking, isOn, isTrue } from './switches.js';
 
 interface Rule {
   /** The change is refused if this is false before it and true after it. */
@@ -34,8 +33,6 @@ const CHANGE_COLUMNS = ['_change_type', '_commit_version', '_commit_timestamp'];
 const USE_UNIFORM = 'Run "deltactl uniform --enable", which rewrites the files where that is needed.';
 const USE_SPARK = 'Use Spark, which rewrites the files where that is needed.';
 
-const iceberg = (table: Definition, version: number): boolean =>
-  isOn(table, `icebergCompatV${version}`, `delta.enableIcebergCompatV${version}`);
 const createsVectors = (table: Definition): boolean => isOn(table, 'deletionVectors', 'delta.enableDeletionVectors');
 const feedsChanges = (table: Definition): boolean =>
   ['delta.enableChangeDataFeed', 'delta.enableChangeDataCapture'].some((key) => isOn(table, 'changeDataFeed', key));
@@ -53,7 +50,7 @@ function dormant(feature: string, prefix: string): Rule {
 
 const RULES: Rule[] = [
   ...[1, 2, 3].map((version) => ({
-    holds: (table: Definition) => iceberg(table, version),
+    holds: (table: Definition) => enablesIcebergCompat(table, version),
     message: `icebergCompatV${version} cannot be turned on as a property: the table's files must meet Iceberg's rules first.`,
     hint: version === 3 ? USE_SPARK : USE_UNIFORM,
   })),
@@ -63,19 +60,21 @@ const RULES: Rule[] = [
     hint: format === 'hudi' ? USE_SPARK : USE_UNIFORM,
   })),
   {
-    holds: (table) => convertsTo(table, 'iceberg') && ![1, 2, 3].some((version) => iceberg(table, version)),
+    holds: (table) =>
+      convertsTo(table, 'iceberg') && ![1, 2, 3].some((version) => enablesIcebergCompat(table, version)),
     message: 'UniForm needs Iceberg compatibility to stay on.',
     hint: `Add --unset ${ENABLED_FORMATS} to turn both off.`,
   },
   {
-    holds: (table) => table.supports('icebergCompatV3') && !(iceberg(table, 3) && enablesRowTracking(table)),
+    holds: (table) =>
+      table.supports('icebergCompatV3') && !(enablesIcebergCompat(table, 3) && enablesRowTracking(table)),
     message: 'icebergCompatV3 cannot be turned off, and needs row tracking to stay on.',
     hint: 'Leave both as they are.',
   },
   {
     holds: (table) =>
-      (iceberg(table, 1) && table.supports('deletionVectors')) ||
-      ((iceberg(table, 2) || convertsTo(table, 'hudi')) && createsVectors(table)),
+      (enablesIcebergCompat(table, 1) && table.supports('deletionVectors')) ||
+      ((enablesIcebergCompat(table, 2) || convertsTo(table, 'hudi')) && createsVectors(table)),
     message: "Deletion vectors cannot be used here: the table's Iceberg or Hudi readers would see deleted rows.",
     hint: `Leave them off, or turn off ${ENABLED_FORMATS} and Iceberg compatibility first.`,
   },
@@ -92,7 +91,7 @@ const RULES: Rule[] = [
   {
     holds: (table) =>
       isOn(table, 'icebergWriterCompatV1', 'delta.enableIcebergWriterCompatV1') &&
-      (!iceberg(table, 2) || feedsChanges(table) || enablesRowTracking(table)),
+      (!enablesIcebergCompat(table, 2) || feedsChanges(table) || enablesRowTracking(table)),
     message: 'icebergWriterCompatV1 needs icebergCompatV2, and allows neither a change feed nor row tracking.',
     hint: 'Leave them as they are.',
   },
@@ -157,23 +156,4 @@ function assertStatisticsColumns(table: Definition, paths: string[][]): void {
     if (columns.some((other, at) => at !== index && samePath(other.path, path.slice(0, other.path.length))))
       throw refusal('which the list already covers');
   }
-}
-
-/** Retentions that are allowed, but that the user may not have meant. */
-export function retentionWarnings(before: Definition, after: Definition): string[] {
-  const changed = (key: string): boolean => before.property(key) !== after.property(key);
-  const [files, log] = [
-    [FILE_RETENTION, '7d'],
-    [LOG_RETENTION, '30d'],
-  ].map(([key, usual]) => parseDuration(after.property(key) ?? usual) ?? NaN);
-  const warnings: string[] = [];
-  if (changed(FILE_RETENTION) && files < 7 * DAY)
-    warnings.push(
-      `${FILE_RETENTION} is under 7 days. Any vacuum may now delete files that a long query, a write or a restore still needs.`,
-    );
-  if ((changed(FILE_RETENTION) || changed(LOG_RETENTION)) && log < files)
-    warnings.push(
-      `${LOG_RETENTION} is shorter than ${FILE_RETENTION}, so old versions may expire before their files do.`,
-    );
-  return warnings;
 }

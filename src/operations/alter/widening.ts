@@ -7,11 +7,11 @@ import { type DataType, decimalOf, formatPath, formatType } from '../../table/sc
 import { isCharType } from '../../table/type-text.js';
 import type { Place } from './column-places.js';
 import type { Draft } from './draft.js';
+import { TYPE_CHANGES } from './known-properties.js';
 import { changeProperties } from './properties.js';
-import { isTrue } from './set-up.js';
+import { isTrue } from './switches.js';
 
 const ENABLED = 'delta.enableTypeWidening';
-const TYPE_CHANGES = 'delta.typeChanges';
 const WIDENINGS =
   'Without a rewrite, a type can become a larger integer or decimal, DOUBLE (from FLOAT, or up to INT), TIMESTAMP_NTZ (from DATE) or a longer VARCHAR. For others, use "deltactl write --mode overwrite --overwrite-schema".';
 
@@ -21,6 +21,13 @@ export function lengthens(from: DataType, to: DataType): boolean {
     type === 'string' ? Infinity : typeof type === 'string' && isCharType(type) ? Number(/\d+/.exec(type)) : NaN;
   // A CHAR is padded, so no other length can take its values as they are.
   return room(to) >= room(from) && !formatType(to).startsWith('char');
+}
+
+/** Whether Iceberg has this widening too. */
+export function isIcebergPromotion(from: string, to: string): boolean {
+  const decimal = decimalOf(from);
+  if (decimal) return decimal.scale === decimalOf(to)?.scale;
+  return isIntegerType(from) ? isIntegerType(to) : from === 'float';
 }
 
 /** Changes the type in place, and records that for the readers of older files. */
@@ -37,12 +44,10 @@ export function widen(draft: Draft, place: Place, to: DataType, isPartitionColum
     throw refusal('only what it holds can be widened', 'Name that, as in address.zip, tags.element or prices.value.');
   if (typeof to !== 'string' || !isWidening(from, to)) throw refusal('that is no widening');
   const table = draft.definition();
-  const staysInteger = isIntegerType(from) && isIntegerType(to);
-  if (!staysInteger && isPartitionColumn)
+  if (isPartitionColumn && !(isIntegerType(from) && isIntegerType(to)))
     throw refusal('it is a partition column, and the log spells its values for the old type');
-  const suitsIceberg =
-    staysInteger || from === 'float' || (!!decimalOf(from) && decimalOf(from)!.scale === decimalOf(to)!.scale);
-  if (icebergCompatVersion(table) !== null && !suitsIceberg) throw refusal('Iceberg has no such change');
+  if (icebergCompatVersion(table) !== null && !isIcebergPromotion(from, to))
+    throw refusal('Iceberg has no such change');
   if ('delta.identity.step' in field.metadata) throw refusal('it is an identity column');
   if ('delta.generationExpression' in field.metadata)
     throw refusal('it is generated, and its expression has that type');

@@ -11,9 +11,9 @@ import { findTornEarlierCommits } from '../../table/torn-commit.js';
 import { takeTurn } from '../../turns.js';
 import type { ChangeOptions, ChangeResult, Context } from '../context.js';
 import type { RetentionOptions } from '../retention.js';
-import { hasDanglingHint } from '../verify/log-check.js';
 import { logCutoff, planLogCleanup } from './log-cleanup.js';
-import { setAsideCorrupt, soundCheckpointAt, writeWithProgress } from './rebuild.js';
+import { setAsideCorrupt, writeWithProgress } from './rebuild.js';
+import { hasDanglingHint, soundCheckpointAt } from './soundness.js';
 import { spentTombstones } from './spent-tombstones.js';
 
 export interface CheckpointOptions extends ChangeOptions, RetentionOptions {

@@ -1,18 +1,8 @@
-import { checkCheckpoint, type CheckpointSummary } from '../../table/checkpoint-check.js';
 import { writeCheckpoint } from '../../table/checkpoint-writer/checkpoint.js';
 import { LOG_FOLDER } from '../../table/log-listing.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import type { Table } from '../../table/table.js';
 import type { Context } from '../context.js';
-
-/** Checks every checkpoint of a version, and returns the summary of a sound one. */
-export async function soundCheckpointAt(table: Table, version: number): Promise<CheckpointSummary | null> {
-  let sound: CheckpointSummary | null = null;
-  for (const checkpoint of table.listing.checkpoints) {
-    if (checkpoint.version === version) sound = (await checkCheckpoint(table, checkpoint)) ?? sound;
-  }
-  return sound;
-}
 
 export async function writeWithProgress(
   table: Table,

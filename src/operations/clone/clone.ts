@@ -70,6 +70,8 @@ export async function clone(
     return result;
   }
 
+  if (!(await target.storage.hasFolder('.')) && (await target.storage.stat('.')))
+    throw new DeltactlError('bad-argument', `${result.target} is a file.`, 'Give an empty or absent folder.');
   const unborn = unbornClone(snapshot, target.storage);
   await assertMayChange(unborn, {});
   await assertWhole(snapshot, originals, context);

@@ -1,10 +1,10 @@
 // Copies files between two stores. A copy appears whole or not at all, and never replaces a file.
 import { DeltactlError } from '../../errors.js';
-import { mapOverlapped } from '../../storage/bulk.js';
 import type { FileReader, Storage } from '../../storage/storage.js';
 import { LOG_FOLDER } from '../../table/log-listing.js';
 import { takeTurn } from '../../turns.js';
 import type { Context } from '../context.js';
+import { walkFolders } from '../walk-folders.js';
 import type { Copies } from './files.js';
 
 /** Even a local disk syncs several files at once faster than one by one. */
@@ -17,18 +17,15 @@ const PIECE_BYTES = 4 << 20;
  */
 export async function findEarlierCopies(target: Storage, copies: Copies, context: Context): Promise<Set<string>> {
   const present = new Set<string>();
-  const pending = [''];
-  const visit = async (prefix: string): Promise<void> => {
-    await takeTurn(context);
-    for (const { name, kind } of await target.entries(prefix || '.')) {
+  await walkFolders(target, context, (prefix, entries, enter) => {
+    for (const { name, kind } of entries) {
       const path = prefix + name;
       if (kind === 'file' && copies.has(path)) present.add(path);
       else if (name.startsWith('.') && kind === 'file') continue;
-      else if (kind === 'folder' && (name !== LOG_FOLDER || prefix === '')) pending.push(`${path}/`);
+      else if (kind === 'folder' && (name !== LOG_FOLDER || prefix === '')) enter(path);
       else throw notEmpty(target, path);
     }
-  };
-  while (pending.length > 0) await mapOverlapped(target, pending.splice(0), visit);
+  });
   return present;
 }
 

@@ -1,10 +1,10 @@
 // Which files of a folder hold its rows.
 import { DeltactlError } from '../../errors.js';
-import { mapOverlapped } from '../../storage/bulk.js';
 import type { FolderEntry, Storage } from '../../storage/storage.js';
-import { takeTurn } from '../../turns.js';
+import { LOG_FOLDER } from '../../table/log-listing.js';
 import type { Context } from '../context.js';
 import { marksTable } from '../vacuum/walk.js';
+import { walkFolders } from '../walk-folders.js';
 import { SINK_LOG, withoutUncommitted } from './sink-log.js';
 
 export interface FoundFiles {
@@ -18,23 +18,18 @@ export interface FoundFiles {
 export async function findFiles(storage: Storage, context: Context): Promise<FoundFiles> {
   const found: FoundFiles = { paths: [], passedOver: [] };
   const links = new LinkTargets(storage);
-  const visit = async (prefix: string): Promise<string[]> => {
-    await takeTurn(context);
-    const entries = await storage.entries(prefix || '.');
+  await walkFolders(storage, context, async (prefix, entries, enter) => {
     assertNoTable(storage, prefix, entries);
-    const folders: string[] = [];
     for (const { name, kind } of entries) {
       const path = prefix + name;
       const isHidden = name[0] === '_' || name[0] === '.';
       if (isHidden && name.endsWith('.parquet')) found.passedOver.push(path);
       if (isHidden && (kind === 'file' || !name.includes('='))) continue;
       if (kind === 'other') await links.follow(path);
-      if (kind === 'folder' || (kind === 'other' && (await storage.hasFolder(path)))) folders.push(`${path}/`);
+      if (kind === 'folder' || (kind === 'other' && (await storage.hasFolder(path)))) enter(path);
       else if (!name.endsWith('._COPYING_')) found.paths.push(path);
     }
-    return folders;
-  };
-  for (let level = ['']; level.length > 0;) level = (await mapOverlapped(storage, level, visit)).flat();
+  });
   found.paths.sort();
   await links.assertDistinct(found.paths);
   return (await storage.hasFolder(SINK_LOG)) ? withoutUncommitted(storage, found) : found;
@@ -42,7 +37,7 @@ export async function findFiles(storage: Storage, context: Context): Promise<Fou
 
 /** Such a table keeps replaced files beside its live ones, and only its own log tells them apart. */
 function assertNoTable(storage: Storage, prefix: string, entries: FolderEntry[]): void {
-  const marker = entries.find(({ name }) => marksTable(name) && (prefix !== '' || name !== '_delta_log'));
+  const marker = entries.find(({ name }) => marksTable(name) && (prefix !== '' || name !== LOG_FOLDER));
   if (!marker) return;
   throw new DeltactlError(
     'unsafe',

@@ -9,6 +9,7 @@ import { LogBounds } from '../../table/skipping/log-bounds.js';
 import { parseStatistics } from '../../table/statistics.js';
 import { type SizeBucket, sizeHistogram } from '../inspect/histogram.js';
 import { reportColumns } from '../skip-stats/columns.js';
+import { evenSample } from '../spread.js';
 import { statisticAt } from '../verify/statistics-check.js';
 import type { Examination } from './examination.js';
 import { boundedColumns } from './statistics.js';
@@ -91,7 +92,7 @@ async function rangesOf(exam: Examination, keys: Column[]): Promise<ColumnRanges
       : boundedColumns(exam)
           .sort((a, b) => ratioOf(b) - ratioOf(a))
           .slice(0, COLUMNS_SHOWN);
-  const adds = await exam.files.actions(exam.sample(FILES_SHOWN), ['stats']);
+  const adds = await exam.files.actions(evenSample(exam.files.count, FILES_SHOWN), ['stats']);
   const log = new LogBounds(exam.definition, columns);
   return columns.flatMap((column) => {
     const files = adds.flatMap(({ stats }) => {

@@ -1,6 +1,7 @@
 // The checks of `verify`, on a bounded number of files.
 import { formatCount, plural } from '../../figures.js';
 import type { AddFile } from '../../table/actions.js';
+import { evenSample } from '../spread.js';
 import { FileChecker } from '../verify/file-check.js';
 import { describeFix, type Finding as Damage } from '../verify/findings.js';
 import type { Examination } from './examination.js';
@@ -19,7 +20,7 @@ export type FooterScope = { filesRead: number; isSampled: boolean };
 
 export async function readFooters(exam: Examination): Promise<Footers> {
   // A table within a capacity's limit on files gets an exact count of its row groups.
-  const selected = exam.sample(Math.max(SAMPLED_FILES, exam.expectations.guardrails?.files ?? 0));
+  const selected = evenSample(exam.files.count, Math.max(SAMPLED_FILES, exam.expectations.guardrails?.files ?? 0));
   const footers: Footers = { damage: [], files: [], scope: { filesRead: 0, isSampled: selected.includes(0) } };
   const checker = new FileChecker(exam.snapshot, false, exam.table.warnings);
   for await (const { add, findings, actual } of checker.reports(exam.context, selected)) {

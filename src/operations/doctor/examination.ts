@@ -14,7 +14,6 @@ import type { KeyRequest } from '../optimize/key-layout.js';
 import { type OptimizePlan, planOptimize } from '../optimize/plan.js';
 import type { OptimizeOptions } from '../optimize/settings.js';
 import type { ProfileName } from '../profiles.js';
-import { spread } from '../skip-stats/point-lookups.js';
 import type { FindingCode } from './findings.js';
 import type { Guardrails } from './guardrails.js';
 
@@ -51,11 +50,6 @@ export class Examination {
   static async of(table: Table, snapshot: Snapshot, wanted: Expectations, context: Context): Promise<Examination> {
     const files = await snapshot.files();
     return new Examination(table, snapshot, wanted, context, files, await figuresOf(files));
-  }
-
-  /** 1 for every file if there are no more than `limit`, else for about that many, evenly spread. */
-  sample(limit: number): Uint8Array {
-    return new Uint8Array(this.files.count).map((_, file) => Number(spread(file) < limit / this.files.count));
   }
 
   command(name: string, ...flags: string[]): string {

@@ -1,23 +1,8 @@
-import type { FindingCode as DamageCode } from '../verify/findings.js';
+import { DAMAGE_CODES } from '../verify/findings.js';
 
 /** Gravest first. A warning always has a fix that clears it and changes no row. */
 export const SEVERITIES = ['error', 'warning', 'info'] as const;
 export type Severity = (typeof SEVERITIES)[number];
-
-const DAMAGE_CODES = [
-  'torn-commit',
-  'lost-commit',
-  'checksum-mismatch',
-  'corrupt-log',
-  'corrupt-checkpoint',
-  'missing-file',
-  'cut-file',
-  'corrupt-file',
-  'duplicate-file',
-  'wrong-size',
-  'wrong-statistics',
-  'missing-statistics',
-] as const satisfies DamageCode[];
 
 /** Scripts depend on these, and docs/doctor.md explains each. */
 export const FINDING_CODES = [

@@ -9,8 +9,8 @@ import {
   logRetention,
 } from '../../table/properties.js';
 import { DAY, durationText } from '../../table/units.js';
+import { hasDanglingHint } from '../checkpoint/soundness.js';
 import { planVacuum } from '../vacuum/plan.js';
-import { hasDanglingHint } from '../verify/log-check.js';
 import type { Examination } from './examination.js';
 import type { Finding } from './findings.js';
 

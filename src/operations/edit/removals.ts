@@ -1,4 +1,3 @@
-import { DeltactlError } from '../../errors.js';
 import { withParquetFile } from '../../parquet/file-reader.js';
 import type { Engine } from '../../sql/engine.js';
 import { hiddenName, quoteName } from '../../sql/quoting.js';
@@ -9,6 +8,7 @@ import type { Definition } from '../../table/definition.js';
 import { type Bitmap, bitmapOf } from '../../table/deletion-vector-writer.js';
 import { readLiveRows } from '../../table/deletion-vector.js';
 import { recordCount } from '../../table/statistics.js';
+import { assertMayRemoveRows } from '../append-only.js';
 
 /** The hidden columns of a scan. */
 export const HIDDEN = {
@@ -106,10 +106,4 @@ function clearRows(add: AddFile, live: Uint8Array, first: number, word: number):
     live[row] = 0;
   }
   return count;
-}
-
-export function assertMayRemoveRows(definition: Definition): void {
-  if (!definition.isActive('appendOnly', 'delta.appendOnly')) return;
-  const message = 'The table is append-only, and this would remove or change rows.';
-  throw new DeltactlError('unsafe', message, 'Set delta.appendOnly to false first.');
 }

@@ -5,8 +5,8 @@ import { LAST_CHECKPOINT } from '../../table/log-listing.js';
 import type { Table } from '../../table/table.js';
 import { findTornEnd } from '../../table/torn-commit.js';
 import { setAside, setAsideCorrupt, writeWithProgress } from '../checkpoint/rebuild.js';
+import { canRebuild, hasDanglingHint, isSound } from '../checkpoint/soundness.js';
 import type { Context } from '../context.js';
-import { canRebuild, hasDanglingHint, isSound } from '../verify/log-check.js';
 
 /** Rebuilds the checkpoints up to `latest` that are known to be corrupt, and returns their versions. */
 export async function rebuildCheckpoints(

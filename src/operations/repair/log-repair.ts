@@ -11,7 +11,8 @@ import { recordCount } from '../../table/statistics.js';
 import type { Table } from '../../table/table.js';
 import { findLostCommit } from '../../table/torn-commit.js';
 import { setAside } from '../checkpoint/rebuild.js';
-import { canRebuild, findTornLastCommit } from '../verify/log-check.js';
+import { canRebuild } from '../checkpoint/soundness.js';
+import { findTornLastCommit } from '../verify/log-check.js';
 
 /** How to cut the log back to its last whole version. */
 export interface LogCut {

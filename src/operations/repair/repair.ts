@@ -6,12 +6,12 @@ import { assertWritable } from '../../table/features.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import { recordCount } from '../../table/statistics.js';
 import type { Table } from '../../table/table.js';
+import { assertMayRemoveRows } from '../append-only.js';
+import { checkCheckpoints } from '../checkpoint/soundness.js';
 import type { ChangeOptions, ChangeResult, Context } from '../context.js';
-import { assertMayRemoveRows } from '../undo/file-changes.js';
 import { followCommit } from '../uniform/follow-commits.js';
 import { FileChecker } from '../verify/file-check.js';
 import { FIXES } from '../verify/findings.js';
-import { checkCheckpoints } from '../verify/log-check.js';
 import { correctHint, rebuildCheckpoints } from './checkpoint-repair.js';
 import { cutLog, planLogCut } from './log-repair.js';
 

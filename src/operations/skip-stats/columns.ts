@@ -7,7 +7,8 @@ import { type Column, formatPath, formatType, isStruct } from '../../table/schem
 import { UNKNOWN_BOUNDS } from '../../table/skipping/column-bounds.js';
 import { LogBounds } from '../../table/skipping/log-bounds.js';
 import type { Snapshot } from '../../table/snapshot.js';
-import { expectedSkippedRatio, type SizedBounds, spread } from './point-lookups.js';
+import { evenSample } from '../spread.js';
+import { expectedSkippedRatio, type SizedBounds } from './expected-skipping.js';
 
 /** Coverage is counted over all files; the ratio is estimated from about this many. */
 const SAMPLED_FILES = 2000;
@@ -30,8 +31,7 @@ export async function reportColumns(snapshot: Snapshot): Promise<ColumnReport[]>
   const log = new LogBounds(definition, stored);
   const covered = new Int32Array(stored.length);
   const sample = new Map<number, SizedBounds['bounds'][]>();
-  for (let position = 0; position < files.count; position++)
-    if (spread(position) < SAMPLED_FILES / files.count) sample.set(position, []);
+  evenSample(files.count, SAMPLED_FILES).forEach((isTaken, position) => isTaken && sample.set(position, []));
   await files.visitStatistics(new Uint8Array(files.count).fill(1), (position, bytes, start, end) => {
     log.load(bytes, start, end);
     for (let index = 0; index < stored.length; index++) if (log.covers(stored[index])) covered[index]++;

@@ -1,6 +1,4 @@
 // What restore and revert share: the difference between two versions, and the commit that undoes it.
-import { DeltactlError } from '../../errors.js';
-import { withParquetFile } from '../../parquet/file-reader.js';
 import { mapOverlapped } from '../../storage/bulk.js';
 import type { Storage } from '../../storage/storage.js';
 import { type AddFile, fileKey, removalOf, totalSize } from '../../table/actions.js';
@@ -9,7 +7,7 @@ import type { Definition } from '../../table/definition.js';
 import { PathFilter } from '../../table/path-filter.js';
 import { assignsRowIds } from '../../table/row-tracking.js';
 import type { Snapshot } from '../../table/snapshot.js';
-import { recordCount } from '../../table/statistics.js';
+import { withRowCount } from '../row-count.js';
 
 export interface FileChanges {
   restored: AddFile[];
@@ -69,15 +67,6 @@ export function figuresOf({ restored, removed }: FileChanges): FileFigures {
   };
 }
 
-export function assertMayRemoveRows(definition: Definition): void {
-  if (!definition.isActive('appendOnly', 'delta.appendOnly')) return;
-  throw new DeltactlError(
-    'unsafe',
-    'The table is append-only, and this would take rows out of it.',
-    'Set delta.appendOnly to false first.',
-  );
-}
-
 /** `definition` is the table's once the commit is made. */
 export async function fileActions(
   storage: Storage,
@@ -85,13 +74,12 @@ export async function fileActions(
   { restored, removed }: FileChanges,
   dataChange: boolean,
 ): Promise<Transaction['actions']> {
-  const add = restored.map((file) => ({ ...file, dataChange }));
-  // A file from before row tracking gets row ids now, which takes its row count.
-  await mapOverlapped(storage, assignsRowIds(definition) ? add : [], async (file) => {
-    if (file.baseRowId != null || recordCount(file) !== null) return;
-    const numRecords = await withParquetFile(storage, storage.pathOf(file.path), ({ footer }) => footer.rowCount);
-    file.stats = JSON.stringify({ numRecords });
-  });
+  // A file from before row tracking gets row ids now.
+  const givesIds = assignsRowIds(definition);
+  const add = await mapOverlapped(storage, restored, async (file) => ({
+    ...(givesIds && file.baseRowId == null ? await withRowCount(storage, file) : file),
+    dataChange,
+  }));
   const now = Date.now();
   return { add, remove: removed.map((file) => removalOf(file, now, dataChange)) };
 }

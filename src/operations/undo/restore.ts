@@ -9,16 +9,10 @@ import type { Snapshot } from '../../table/snapshot.js';
 import type { Table } from '../../table/table.js';
 import { Timeline, type When } from '../../table/timeline.js';
 import { takeTurn } from '../../turns.js';
+import { assertMayRemoveRows } from '../append-only.js';
 import { type Moment, momentOf, resolveVersion } from '../as-of.js';
 import type { ChangeOptions, ChangeResult, Context } from '../context.js';
-import {
-  assertMayRemoveRows,
-  changesBetween,
-  fileActions,
-  type FileChanges,
-  type FileFigures,
-  figuresOf,
-} from './file-changes.js';
+import { changesBetween, fileActions, type FileChanges, type FileFigures, figuresOf } from './file-changes.js';
 import { absentFiles, describeAbsent, PRESENCE_MEMBERS } from './presence.js';
 import { restoredDomains, restoredMetadata, restoredProtocol } from './restored-definition.js';
 import { assertNoVacuumWants } from './running-vacuums.js';

@@ -15,8 +15,8 @@ import { MAX_COLUMN_ID, PROTECTION_BOUNDARY } from '../../table/properties.js';
 import type { StructType } from '../../table/schema.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import { ENABLEMENT_TIMESTAMP, ENABLEMENT_VERSION, hasInCommitTimestamps } from '../../table/timeline.js';
+import { HAS_DROPPED_OR_RENAMED } from '../alter/known-properties.js';
 
-const HAS_DROPPED_OR_RENAMED = 'delta.columnMapping.hasDroppedOrRenamed';
 const IDENTITY_MARK = 'delta.identity.highWaterMark';
 
 /** Undefined unless the target had a feature that has since been dropped. */

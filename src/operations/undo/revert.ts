@@ -1,4 +1,4 @@
-import { DeltactlError, hasCode } from '../../errors.js';
+import { DeltactlError } from '../../errors.js';
 import { assertMayChange, Committer, type Transaction } from '../../table/commit.js';
 import { conflict } from '../../table/conflicts.js';
 import { readActions } from '../../table/log-file.js';
@@ -6,9 +6,11 @@ import { logPath } from '../../table/log-listing.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import type { Table } from '../../table/table.js';
 import { takeTurn } from '../../turns.js';
+import { assertMayRemoveRows } from '../append-only.js';
 import type { ChangeOptions, ChangeResult, Context } from '../context.js';
+import { replanOnConflict } from '../replan.js';
 import { VACUUM_START } from '../vacuum/operation-names.js';
-import { assertMayRemoveRows, changesBetween, fileActions, type FileFigures, figuresOf } from './file-changes.js';
+import { changesBetween, fileActions, type FileFigures, figuresOf } from './file-changes.js';
 import { findLaterChange, refusal, REVERT } from './later-changes.js';
 import { absentFiles, describeAbsent } from './presence.js';
 import { assertNoVacuumWants } from './running-vacuums.js';
@@ -33,8 +35,8 @@ interface RevertPlan {
 }
 
 /** Undoes one commit's file changes, and keeps the commits after it. */
-export async function revert(table: Table, options: RevertOptions, context: Context): Promise<RevertResult> {
-  for (let attempt = 1; ; attempt++) {
+export function revert(table: Table, options: RevertOptions, context: Context): Promise<RevertResult> {
+  return replanOnConflict(table, MAX_PLANS, async () => {
     const { present, result, transaction } = await table.withSnapshot(table.listing.latest, (snapshot) =>
       planRevert(table, snapshot, options, context),
     );
@@ -43,14 +45,9 @@ export async function revert(table: Table, options: RevertOptions, context: Cont
       if (commitInfo?.operation === VACUUM_START && result.numRestoredFiles > 0)
         throw conflict(`version ${version} began a vacuum`);
     });
-    try {
-      await takeTurn(context);
-      return { ...result, version: (await committer.commit(transaction)).version };
-    } catch (error) {
-      if (!hasCode(error, 'conflict') || attempt === MAX_PLANS) throw error;
-      await table.refresh();
-    }
-  }
+    await takeTurn(context);
+    return { ...result, version: (await committer.commit(transaction)).version };
+  });
 }
 
 async function planRevert(

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Definition } from '../../table/definition.js';
 import { allFields, formatPath, formatType, isStruct } from '../../table/schema.js';
 import { convertsTo } from '../../table/uniform.js';
+import { TYPE_CHANGES } from '../alter/known-properties.js';
 import type { FileChanges } from './file-changes.js';
 
 /** The schema without the bookkeeping that ordinary writes change, such as an identity column's mark. */
@@ -36,11 +37,7 @@ export function findMisfit(before: Definition, now: Definition, { restored }: Fi
     const hasNewRule = ['delta.generationExpression', 'delta.invariants', 'delta.identity.step'].some(
       (rule) => field.metadata[rule] !== was?.metadata[rule],
     );
-    if (
-      (!isSameType && !field.metadata['delta.typeChanges']) ||
-      hasNewRule ||
-      (!field.nullable && (was?.nullable ?? true))
-    )
+    if ((!isSameType && !field.metadata[TYPE_CHANGES]) || hasNewRule || (!field.nullable && (was?.nullable ?? true)))
       return `the column ${formatPath(path)} has changed`;
   }
   return null;

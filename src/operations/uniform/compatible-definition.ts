@@ -2,7 +2,7 @@
 import { assertIcebergRules } from '../../data/iceberg-rules.js';
 import { Layout } from '../../data/layout.js';
 import { DeltactlError } from '../../errors.js';
-import { icebergFields, primitiveOf, refuseColumn } from '../../iceberg/schema.js';
+import { icebergFields, refuseColumn } from '../../iceberg/schema.js';
 import { Definition } from '../../table/definition.js';
 import { readAccess } from '../../table/engines/access.js';
 import type { Engine } from '../../table/engines/engines.js';
@@ -10,16 +10,17 @@ import { FEATURE_LISTS } from '../../table/engines/release.js';
 import { LISTING_READER_VERSION, LISTING_WRITER_VERSION } from '../../table/features.js';
 import { isObject, parseJson } from '../../table/json.js';
 import { withSchema } from '../../table/schema-change.js';
-import { allFields, decimalOf, type StructField } from '../../table/schema.js';
+import { allFields, type StructField } from '../../table/schema.js';
 import { convertsTo, ENABLED_FORMATS, enabledFormats } from '../../table/uniform.js';
 import { settleColumnMapping } from '../alter/column-mapping.js';
 import { Draft } from '../alter/draft.js';
-import { MAPPING_MODE } from '../alter/known-properties.js';
-import { isOn, isTrue } from '../alter/set-up.js';
+import { MAPPING_MODE, TYPE_CHANGES } from '../alter/known-properties.js';
+import { enablesIcebergCompat, isTrue } from '../alter/switches.js';
+import { isIcebergPromotion } from '../alter/widening.js';
 
 /** The table with column mapping and IcebergCompatV2 on, and deletion vectors off. Refuses one that cannot have that. */
 export function compatibleDefinition(before: Definition, readers: Engine[], warnings: Set<string>): Definition {
-  if (isOn(before, 'icebergCompatV3', 'delta.enableIcebergCompatV3')) {
+  if (enablesIcebergCompat(before, 3)) {
     const message = 'The table has icebergCompatV3, which cannot be turned off, and deltactl turns on only V2.';
     throw new DeltactlError('unsupported-feature', message, 'Turn UniForm on with the engine that owns the table.');
   }
@@ -68,12 +69,9 @@ function assertNoUserTypes(type: unknown, path: string[]): void {
 }
 
 function assertPromotions({ name, metadata }: StructField): void {
-  const changes = metadata['delta.typeChanges'];
+  const changes = metadata[TYPE_CHANGES];
   for (const { fromType, toType } of Array.isArray(changes) ? changes.filter(isObject) : []) {
     const [from, to] = [String(fromType), String(toType)];
-    const isPromotion =
-      ['int int', 'int long', 'float double'].includes(`${primitiveOf(from)} ${primitiveOf(to)}`) ||
-      (decimalOf(from) !== null && decimalOf(from)!.scale === decimalOf(to)?.scale);
-    if (!isPromotion) refuseColumn([name], `was widened from ${from} to ${to}`);
+    if (!isIcebergPromotion(from, to)) refuseColumn([name], `was widened from ${from} to ${to}`);
   }
 }

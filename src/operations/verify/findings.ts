@@ -1,17 +1,21 @@
 import { commandLine } from '../../shell.js';
-import type { LogDamage } from '../../table/torn-commit.js';
 
-export type FindingCode =
-  | LogDamage['code']
-  | 'corrupt-log'
-  | 'corrupt-checkpoint'
-  | 'missing-file'
-  | 'cut-file'
-  | 'corrupt-file'
-  | 'duplicate-file'
-  | 'wrong-size'
-  | 'missing-statistics'
-  | 'wrong-statistics';
+export const DAMAGE_CODES = [
+  'torn-commit',
+  'lost-commit',
+  'checksum-mismatch',
+  'corrupt-log',
+  'corrupt-checkpoint',
+  'missing-file',
+  'cut-file',
+  'corrupt-file',
+  'duplicate-file',
+  'wrong-size',
+  'wrong-statistics',
+  'missing-statistics',
+] as const;
+
+export type FindingCode = (typeof DAMAGE_CODES)[number];
 
 export interface Finding {
   code: FindingCode;

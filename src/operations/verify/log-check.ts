@@ -1,63 +1,13 @@
 import { hasCode } from '../../errors.js';
-import { checkCheckpoint } from '../../table/checkpoint-check.js';
 import { CorruptCheckpointError } from '../../table/checkpoint-reader.js';
-import { isObject } from '../../table/json.js';
 import { readActions, readOptionalObject } from '../../table/log-file.js';
-import {
-  type Checkpoint,
-  findSegment,
-  LAST_CHECKPOINT,
-  listLog,
-  LOG_FOLDER,
-  logPath,
-} from '../../table/log-listing.js';
+import { LAST_CHECKPOINT, listLog, LOG_FOLDER, logPath } from '../../table/log-listing.js';
 import type { Table } from '../../table/table.js';
 import { findLostCommit, findTornEarlierCommits, findTornEnd, type LogDamage } from '../../table/torn-commit.js';
 import { takeTurn } from '../../turns.js';
+import { canRebuild, checkCheckpoints, hasDanglingHint, isNamedBy, isSound } from '../checkpoint/soundness.js';
 import type { Context } from '../context.js';
 import { type Finding, FIXES } from './findings.js';
-
-/** Decodes the checkpoints that a version would be read from, or all, so that the table knows the corrupt ones. */
-export async function checkCheckpoints(table: Table, version: number, all: boolean, context: Context): Promise<void> {
-  let soundVersion = -1;
-  for (const checkpoint of table.listing.checkpoints.toReversed()) {
-    if (checkpoint.version > version || (!all && checkpoint.version < soundVersion)) continue;
-    await takeTurn(context);
-    if (await checkCheckpoint(table, checkpoint)) soundVersion = Math.max(soundVersion, checkpoint.version);
-  }
-}
-
-/** Whether the log can give a version without any checkpoint that is known to be corrupt. */
-export function canRebuild(table: Table, version: number): boolean {
-  try {
-    findSegment(table.listing, version, (checkpoint) => isSound(table, checkpoint));
-    return true;
-  } catch (error) {
-    if (hasCode(error, 'corrupt-log', 'version-unavailable')) return false;
-    throw error;
-  }
-}
-
-export function isSound(table: Table, { paths }: Checkpoint): boolean {
-  return !table.corruptCheckpoints.has(paths[0]);
-}
-
-/** Whether `_last_checkpoint` cannot be parsed, or names a checkpoint that is not there. */
-export async function hasDanglingHint({ storage, listing }: Table): Promise<boolean> {
-  if (!(await storage.stat(LAST_CHECKPOINT))) return false;
-  const hint = await readOptionalObject(storage, LAST_CHECKPOINT);
-  return !listing.checkpoints.some((checkpoint) => isNamedBy(hint, checkpoint));
-}
-
-/** A version can have several checkpoints, and readers hold the one that they find against the hint's description. */
-function isNamedBy(hint: Record<string, unknown> | null, { version, paths }: Checkpoint): boolean {
-  const name = isObject(hint?.v2Checkpoint) ? hint.v2Checkpoint.path : undefined;
-  return (
-    version === hint?.version &&
-    (hint.parts ?? paths.length) === paths.length &&
-    (typeof name !== 'string' || paths[0].endsWith(name.slice(name.lastIndexOf('/') + 1)))
-  );
-}
 
 /** The newest checkpoint is gone, or a part of it is. We can do without it, but delta-rs then cannot open the table. */
 export async function findLostCheckpoint({ storage }: Table): Promise<Finding | null> {

@@ -8,7 +8,7 @@ import type { Definition } from '../../table/definition.js';
 import { supportedFeatures } from '../../table/features.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import { takeTurn } from '../../turns.js';
-import { assertMayRemoveRows } from '../edit/removals.js';
+import { assertMayRemoveRows } from '../append-only.js';
 import { isApplied } from '../new-rows/batch.js';
 import { RowWriter } from '../new-rows/row-writer.js';
 import { readyFiles } from './direct.js';

@@ -12,7 +12,7 @@ import type { Column } from '../../../table/schema.js';
 import { recordCount } from '../../../table/statistics.js';
 import { takeTurn } from '../../../turns.js';
 import type { Context } from '../../context.js';
-import { spread } from '../point-lookups.js';
+import { spread } from '../../spread.js';
 
 /** The limits of a whole forecast. A value is one column of one row. */
 const [DECODED_VALUES, KEPT_VALUES, KEPT_ROWS, OPENED_FILES] = [32_000_000, 3_000_000, 256_000, 2000];

@@ -1,11 +1,11 @@
 // Everything in a table's folder, hidden or not, by how it can be searched.
 import { hasCode, messageOf } from '../../../errors.js';
 import { magicOf } from '../../../storage/blocks.js';
-import { mapOverlapped, overlapped } from '../../../storage/bulk.js';
+import { overlapped } from '../../../storage/bulk.js';
 import type { Storage } from '../../../storage/storage.js';
 import { LOG_FOLDER } from '../../../table/log-listing.js';
-import { takeTurn } from '../../../turns.js';
 import type { Context } from '../../context.js';
+import { walkFolders } from '../../walk-folders.js';
 
 export type Content = 'parquet' | 'avro' | 'valueless' | 'other';
 
@@ -18,10 +18,7 @@ export interface Inventory {
 
 export async function listEverything(storage: Storage, context: Context): Promise<Inventory> {
   const inventory: Inventory = { files: [], folders: [], otherTables: [] };
-  const pending = [''];
-  const visit = async (prefix: string): Promise<void> => {
-    await takeTurn(context);
-    const entries = await storage.entries(prefix || '.');
+  await walkFolders(storage, context, (prefix, entries, enter) => {
     if (prefix && entries.some(({ name }) => name === LOG_FOLDER)) {
       inventory.otherTables.push(prefix.slice(0, -1));
       return;
@@ -30,10 +27,9 @@ export async function listEverything(storage: Storage, context: Context): Promis
       // The log is the table's even where it is a link. Any other link counts as a file, and is searched if it is one.
       const isFolder = kind === 'folder' || prefix + name === LOG_FOLDER;
       (isFolder ? inventory.folders : inventory.files).push(prefix + name);
-      if (isFolder) pending.push(`${prefix}${name}/`);
+      if (isFolder) enter(prefix + name);
     }
-  };
-  while (pending.length > 0) await mapOverlapped(storage, pending.splice(0), visit);
+  });
   for (const paths of [inventory.files, inventory.folders, inventory.otherTables]) paths.sort();
   return inventory;
 }

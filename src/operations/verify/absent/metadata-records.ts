@@ -9,6 +9,7 @@ import type { Storage } from '../../../storage/storage.js';
 import { boundText } from '../../../table/bound-text.js';
 import type { Definition } from '../../../table/definition.js';
 import { isObject, parseJson } from '../../../table/json.js';
+import { COLUMN_ID } from '../../../table/schema-change.js';
 import type { Column } from '../../../table/schema.js';
 import { storedType } from '../../../table/stored-types.js';
 import { statsFromStruct, STRUCT_STATS, structStatsReader } from '../../../table/struct-statistics.js';
@@ -79,11 +80,14 @@ export async function icebergRecords(storage: Storage, path: string, definition:
       }),
     );
   const section = (bounds: IcebergBounds): object => {
-    const tree: Record<string, unknown> = {};
+    const branch = (): Record<string, unknown> => Object.create(null) as Record<string, unknown>;
+    const tree = branch();
     for (const { key, value } of bounds ?? []) {
-      const column = columns.find(({ field }) => field.metadata['delta.columnMapping.id'] === key);
+      const column = columns.find(({ field }) => field.metadata[COLUMN_ID] === key);
       if (!column) continue;
-      const parent = column.physicalPath.slice(0, -1).reduce((node, name) => (node[name] ??= {}) as typeof tree, tree);
+      const parent = column.physicalPath
+        .slice(0, -1)
+        .reduce((node, name) => (node[name] ??= branch()) as typeof tree, tree);
       parent[column.physicalPath.at(-1)!] = boundJson(value, column);
     }
     return tree;

@@ -1,9 +1,8 @@
-import { unescape } from 'node:querystring';
-import { NULL_FOLDER } from '../../../data/file-names.js';
 import type { Storage } from '../../../storage/storage.js';
 import type { StringMap } from '../../../table/actions.js';
 import type { Definition } from '../../../table/definition.js';
 import { isObject } from '../../../table/json.js';
+import { pairsOf } from '../../convert/partitioning.js';
 import { type MentionTest, mentionTest } from './mentions.js';
 import type { Sought, Trace } from './sought.js';
 
@@ -74,17 +73,13 @@ export function storedPath(storage: Storage, uri: string): string {
 
 /** For a file whose partition the log does not give. Null unless its folders name every partition column. */
 export function partitionInPath(path: string, { partitionColumns }: Definition): StringMap | null {
-  const steps = path.split('/').map((step) => unescape(step));
+  const pairs = pairsOf(path);
   const values: StringMap = {};
-  for (const {
-    path: [name],
-    physicalPath: [physical],
-  } of partitionColumns) {
-    const step =
-      steps.find((text) => text.startsWith(`${physical}=`)) ?? steps.find((text) => text.startsWith(`${name}=`));
-    if (step === undefined) return null;
-    const value = step.slice((step.startsWith(`${physical}=`) ? physical : name).length + 1);
-    values[physical] = value === NULL_FOLDER ? null : value;
+  for (const column of partitionColumns) {
+    const [logical, physical] = [column.path[0], column.physicalPath[0]];
+    const pair = pairs.find(([name]) => name === physical) ?? pairs.find(([name]) => name === logical);
+    if (!pair) return null;
+    values[physical] = pair[1];
   }
   return values;
 }

@@ -1,7 +1,7 @@
 // The rows that must be absent, under one schema, and the traces that they leave in what the log says of a file.
 import type { StringMap } from '../../../table/actions.js';
 import { Definition } from '../../../table/definition.js';
-import { isObject, stringifyJson } from '../../../table/json.js';
+import { stringifyJson } from '../../../table/json.js';
 import { bindPredicate } from '../../../table/predicate/bind.js';
 import { conversion } from '../../../table/predicate/casts.js';
 import { constantOf, type Term } from '../../../table/predicate/terms.js';
@@ -13,6 +13,7 @@ import { SkippingPlan } from '../../../table/skipping/skipping-plan.js';
 import { withoutCutMarks } from '../../../table/skipping/stated-bounds.js';
 import { parseStatistics } from '../../../table/statistics.js';
 import { floorDivide } from '../../../table/times.js';
+import { statisticAt } from '../statistics-check.js';
 
 /** Writers cut text at 32 characters or bytes. */
 const SHORTEST_CUT = 16;
@@ -133,8 +134,8 @@ export function equalConstants({ expression, operands }: Term): Term[] {
   return isEquality || expression.kind === 'in' ? operands.filter((operand) => constantOf(operand) != null) : [];
 }
 
-function statedIn(section: unknown, { physicalPath }: Column): string[] {
-  const value = physicalPath.reduce((node, name) => (isObject(node) ? node[name] : undefined), section);
+function statedIn(section: unknown, column: Column): string[] {
+  const value = statisticAt(section, column);
   return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean' ? [String(value)] : [];
 }
 

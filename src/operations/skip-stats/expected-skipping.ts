@@ -2,6 +2,7 @@
 import { totalSize } from '../../table/actions.js';
 import { compareScalars, type Scalar } from '../../table/scalars.js';
 import type { ColumnBounds } from '../../table/skipping/column-bounds.js';
+import { spread } from '../spread.js';
 
 export interface SizedBounds {
   size: number;
@@ -9,12 +10,6 @@ export interface SizedBounds {
 }
 
 const PROBES = 1000;
-const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
-
-/** A number in [0, 1) for each index. Any run of them is evenly spread, and they fall in step with no layout. */
-export function spread(index: number): number {
-  return (0.5 + index * GOLDEN_RATIO) % 1;
-}
 
 /** The mean share of bytes skipped, for values taken from each file by its size and spread evenly between its bounds. */
 export function expectedSkippedRatio(files: SizedBounds[]): number {

@@ -17,6 +17,7 @@ class Case:
     polars: str | None = None  # the sort columns; empty for a plain rewrite
     duckdb: str | None = None  # a query over the table's files, as t
     prepare: tuple[str, ...] = ()  # untimed, on deltactl's copy only: delta-rs 0.18.2 cannot write such tables
+    history: tuple[str, ...] = ()  # untimed, by deltactl on every tool's copy
     without_log: bool = False
 
 
@@ -49,6 +50,7 @@ def cases_at(scale: float) -> dict[str, Case]:
         **{f"history-{t}": Case(t, "history {table}", "history") for t in ["small", "biglog", "longlog"]},
         "skip-stats-small": Case("small", "skip-stats {table} --where store_id=7", "inspect"),
         "skip-stats-biglog": Case("biglog", "skip-stats {table} --where day=7", "skip-stats 7"),
+        "restore-small": Case("small", "restore {table} --to 0", "restore 0", history=(OPTIMIZE,)),
         "restore-biglog": Case("biglog", "restore {table} --to 505 --unsafe-ignore-missing-files", "restore 505"),
         "checkpoint-biglog": Case("biglog", "checkpoint {table}", "checkpoint"),
         "vacuum-small": Case("small", "vacuum {table}", "vacuum"),

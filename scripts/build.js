@@ -10,7 +10,11 @@ const root = join(import.meta.dirname, '..');
 const dist = join(root, 'dist');
 const read = (path) => readFileSync(join(root, path), 'utf8');
 
-const ENTRY_POINTS = { main: 'src/cli/main.ts', worker: 'src/rewrite/worker.ts' };
+const ENTRY_POINTS = {
+  main: 'src/cli/main.ts',
+  worker: 'src/rewrite/worker.ts',
+  'file-worker': 'src/storage/file-worker.ts',
+};
 /** These are slow to load or cannot be required, so they are bundled. Each maps to its licence file. */
 const BUNDLED = {
   '@duckdb/node-api': 'LICENSE',

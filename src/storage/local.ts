@@ -1,7 +1,11 @@
 import {
+  closeSync,
+  fstatSync,
   linkSync,
+  openSync,
   readdirSync,
   readFileSync,
+  readSync,
   realpathSync,
   renameSync,
   rmdirSync,
@@ -14,6 +18,7 @@ import { basename, dirname, isAbsolute, posix } from 'node:path';
 import { unescape } from 'node:querystring';
 import { DeltactlError } from '../errors.js';
 import { encodePath } from './address.js';
+import { sliceLines } from './lines.js';
 import { LocalReader } from './local-reader.js';
 import { LocalWriter, makeFolder, syncFolder } from './local-writer.js';
 import type { FileInfo, FileReader, FileWriter, FolderEntry, StagedFile, Storage } from './storage.js';
@@ -83,6 +88,21 @@ export class LocalStorage implements Storage {
   async read(path: string): Promise<Buffer> {
     try {
       return readFileSync(this.resolve(path));
+    } catch (error) {
+      throw readError(this.resolve(path), error);
+    }
+  }
+
+  async readLines(path: string, onSlice: (text: string) => void): Promise<number> {
+    try {
+      const file = openSync(this.resolve(path), 'r');
+      try {
+        const { size, mtimeMs } = fstatSync(file);
+        sliceLines(size, (target, offset) => readSync(file, target, offset, target.length - offset, null), onSlice);
+        return Math.floor(mtimeMs);
+      } finally {
+        closeSync(file);
+      }
     } catch (error) {
       throw readError(this.resolve(path), error);
     }

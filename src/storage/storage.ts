@@ -75,6 +75,8 @@ export interface Storage {
   /** For files: object stores know nothing about a folder. */
   stat(path: string): Promise<FileInfo | null>;
   read(path: string): Promise<Buffer>;
+  /** A text file in slices of whole lines. Returns when the file was last changed, if reading tells that for nothing. */
+  readLines(path: string, onSlice: (text: string) => void): Promise<number | null>;
   open(path: string): Promise<FileReader>;
   /** Starts a file under a name that has never been used. */
   create(path: string): Promise<FileWriter>;

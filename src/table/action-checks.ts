@@ -1,63 +1,65 @@
 // The members of actions that we rely on. One of the wrong type is damage: reading past it could lose or revive rows.
 import { isObject } from './json.js';
 
-type Check = (value: unknown) => boolean;
+/** Names the first member that is not valid. Each is written out, as a table of checks costs as much as the parsing. */
+type FaultFinder = (body: Record<string, unknown>) => string | false;
 
-const text: Check = (value) => typeof value === 'string';
-const path: Check = (value) => typeof value === 'string' && value !== '' && !/\0|%00/.test(value);
-const count: Check = (value) => Number.isSafeInteger(value) && (value as number) >= 0;
-const long: Check = (value) => Number.isSafeInteger(value) || typeof value === 'bigint';
-const texts: Check = (value) => Array.isArray(value) && value.every(text);
+const isText = (value: unknown): value is string => typeof value === 'string';
+const isPath = (value: unknown): boolean =>
+  isText(value) && value !== '' && !value.includes('\0') && !value.includes('%00');
+const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
+const isLong = (value: unknown): boolean => Number.isSafeInteger(value) || typeof value === 'bigint';
+const isTextList = (value: unknown): boolean => Array.isArray(value) && value.every(isText);
+
 /** Some writers leave numbers and booleans unquoted. */
-const stringMap: Check = (value) =>
-  isObject(value) && Object.values(value).every((item) => item === null || typeof item !== 'object');
-const optional =
-  (check: Check): Check =>
-  (value) =>
-    value == null || check(value);
-const vector: Check = (value) =>
+function isStringMap(value: unknown): boolean {
+  if (!isObject(value)) return false;
+  for (const key in value) if (typeof value[key] === 'object' && value[key] !== null) return false;
+  return true;
+}
+
+const isVector = (value: unknown): boolean =>
   isObject(value) &&
-  text(value.storageType) &&
-  text(value.pathOrInlineDv) &&
-  optional(count)(value.offset) &&
-  count(value.sizeInBytes) &&
-  count(value.cardinality);
+  isText(value.storageType) &&
+  isText(value.pathOrInlineDv) &&
+  (value.offset == null || isCount(value.offset)) &&
+  isCount(value.sizeInBytes) &&
+  isCount(value.cardinality);
 
-const FILE = {
-  path,
-  partitionValues: optional(stringMap),
-  deletionVector: optional(vector),
-  baseRowId: optional(long),
-  defaultRowCommitVersion: optional(long),
-};
+const pathFault: FaultFinder = ({ path }) => !isPath(path) && 'path';
 
-const MEMBERS = {
-  add: Object.entries({ ...FILE, size: count }),
-  remove: Object.entries(FILE),
-  cdc: Object.entries({ path }),
-  sidecar: Object.entries({ path }),
-  txn: Object.entries({ appId: text }),
-  domainMetadata: Object.entries({ domain: text }),
+const fileFault: FaultFinder = ({ path, partitionValues, deletionVector, baseRowId, defaultRowCommitVersion }) =>
+  (!isPath(path) && 'path') ||
+  (partitionValues != null && !isStringMap(partitionValues) && 'partitionValues') ||
+  (deletionVector != null && !isVector(deletionVector) && 'deletionVector') ||
+  (baseRowId != null && !isLong(baseRowId) && 'baseRowId') ||
+  (defaultRowCommitVersion != null && !isLong(defaultRowCommitVersion) && 'defaultRowCommitVersion');
+
+const FAULT_FINDERS = {
+  add: (add) => fileFault(add) || (!isCount(add.size) && 'size'),
+  remove: fileFault,
+  cdc: pathFault,
+  sidecar: pathFault,
+  txn: ({ appId }) => !isText(appId) && 'appId',
+  domainMetadata: ({ domain }) => !isText(domain) && 'domain',
   // The feature gate checks its members.
-  protocol: [],
-  metaData: Object.entries({
-    name: optional(text),
-    schemaString: optional(text),
-    partitionColumns: optional(texts),
-    configuration: optional(stringMap),
-  }),
-};
+  protocol: () => false,
+  metaData: ({ name, schemaString, partitionColumns, configuration }) =>
+    (name != null && !isText(name) && 'name') ||
+    (schemaString != null && !isText(schemaString) && 'schemaString') ||
+    (partitionColumns != null && !isTextList(partitionColumns) && 'partitionColumns') ||
+    (configuration != null && !isStringMap(configuration) && 'configuration'),
+} satisfies Record<string, FaultFinder>;
 
-export type CheckedKind = keyof typeof MEMBERS;
+export type CheckedKind = keyof typeof FAULT_FINDERS;
 
 export function isCheckedKind(kind: string): kind is CheckedKind {
-  return Object.hasOwn(MEMBERS, kind);
+  return Object.hasOwn(FAULT_FINDERS, kind);
 }
 
 /** `wasRead` names the members that a partly read action can be expected to have. */
 export function checkAction(kind: CheckedKind, body: unknown, wasRead?: (member: string) => boolean): void {
   if (!isObject(body)) throw new Error(`has a malformed ${kind} action`);
-  for (const [member, check] of MEMBERS[kind]) {
-    if (!check(body[member]) && (wasRead?.(member) ?? true)) throw new Error(`has no valid ${kind}.${member}`);
-  }
+  const member = FAULT_FINDERS[kind](body);
+  if (member && (wasRead?.(member) ?? true)) throw new Error(`has no valid ${kind}.${member}`);
 }

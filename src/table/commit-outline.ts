@@ -29,7 +29,7 @@ export async function readCommitOutline(storage: Storage, version: number): Prom
   let nextVector = -1;
   const countUsualAdd = (text: string, start: number, end: number): boolean => {
     if (start === 0 || (nextVector >= 0 && nextVector < start)) nextVector = text.indexOf('pathOrInlineDv', start);
-    if (nextVector >= 0 && nextVector < end) return false;
+    if (end === text.length || (nextVector >= 0 && nextVector < end)) return false;
     USUAL_ADD.lastIndex = start;
     const match = USUAL_ADD.exec(text);
     if (!match || !text.startsWith('}}\n', end - 3)) return false;

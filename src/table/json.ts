@@ -21,28 +21,30 @@ export class NestingError extends SyntaxError {
 
 /** Like `JSON.parse`, but integers beyond 2^53 become bigints. */
 export function parseJson(text: string): unknown {
-  try {
-    const value = parseWith(text, (digits) => (isUnsafeInteger(digits) ? BigInt(digits) : Number(digits)));
-    if (text.length > 2 * MAX_DEPTH && isDeeperThan(MAX_DEPTH, value)) throw new NestingError();
-    return value;
-  } catch (error) {
-    // The library recurses, and runs out of stack first.
-    throw error instanceof RangeError ? new NestingError() : error;
-  }
+  const value: unknown = JSON.parse(text);
+  if (typeof value !== 'object' || !holdsUnsafeNumber(value, MAX_DEPTH)) return value;
+  return parseLossless(text, (digits) => (isUnsafeInteger(digits) ? BigInt(digits) : Number(digits)));
 }
 
-function isDeeperThan(depth: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return depth === 0 || Object.values(value).some((member) => isDeeperThan(depth - 1, member));
+/** It looks at every member, so that none escapes the limit on depth. */
+function holdsUnsafeNumber(container: object | null, levelsLeft: number): boolean {
+  if (container && levelsLeft === 0) throw new NestingError();
+  let found = false;
+  for (const key in container) {
+    const member: unknown = container[key as keyof object];
+    if (typeof member === 'number') found ||= Math.abs(member) > Number.MAX_SAFE_INTEGER;
+    else if (typeof member === 'object' && holdsUnsafeNumber(member, levelsLeft - 1)) found = true;
+  }
+  return found;
 }
 
 /** Like `JSON.parse`, but a number that a double might not hold is returned as its text. For statistics. */
 export function parseJsonKeepingDigits(text: string): unknown {
-  return parseWith(text, (digits) => (digits.length < 16 ? Number(digits) : digits));
+  if (!LONG_NUMBER.test(text)) return JSON.parse(text);
+  return parseLossless(text, (digits) => (digits.length < 16 ? Number(digits) : digits));
 }
 
-function parseWith(text: string, parseNumber: (digits: string) => unknown): unknown {
-  if (!LONG_NUMBER.test(text)) return JSON.parse(text);
+function parseLossless(text: string, parseNumber: (digits: string) => unknown): unknown {
   return lossless().parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue });
 }
 

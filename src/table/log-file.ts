@@ -5,39 +5,44 @@ import { checkAction, isCheckedKind } from './action-checks.js';
 import { type Actions, type AddFile, noActions } from './actions.js';
 import { isObject, NestingError, parseJson, stringifyJson } from './json.js';
 
-const NEWLINE = 10;
-/** A file is decoded in slices that stay in the processor's cache. A whole one can also exceed the longest string. */
-const SLICE_BYTES = 64 << 10;
+/**
+ * True if it has taken all that the caller needs from a raw line, which is then not parsed. One that does not check the
+ * whole line must leave the last of `text`, because that is where a file is torn.
+ */
+export type LineShortcut = (text: string, start: number, end: number, actions: Actions) => boolean;
 
-/** Decides from the raw line, without parsing it, that the caller has all that it needs from it. */
-export type LineShortcut = (text: string, start: number, end: number) => boolean;
+export interface LogFile {
+  actions: Actions;
+  /** Null where the storage would have to be asked. */
+  modifiedAt: number | null;
+}
 
 export async function readActions(storage: Storage, path: string, shortcut?: LineShortcut): Promise<Actions> {
-  const bytes = await storage.read(path);
+  return (await readLogFile(storage, path, shortcut)).actions;
+}
+
+export async function readLogFile(storage: Storage, path: string, shortcut?: LineShortcut): Promise<LogFile> {
   const actions = noActions();
   let lineNumber = 0;
   let isEmpty = true;
-  try {
-    for (let from = 0, to = 0; from < bytes.length; from = to) {
-      to = bytes.indexOf(NEWLINE, from + SLICE_BYTES) + 1 || bytes.length;
-      const text = bytes.toString('utf8', from, to);
+  const modifiedAt = await storage.readLines(path, (text) => {
+    try {
       for (let start = 0, end = 0; start < text.length; start = end) {
         end = text.indexOf('\n', start) + 1 || text.length;
         lineNumber++;
-        // The last line is always parsed, because that is where a file is torn.
-        const line = end < text.length && shortcut?.(text, start, end) ? '{}' : text.slice(start, end).trim();
+        const line = shortcut?.(text, start, end, actions) ? '{}' : text.slice(start, end).trim();
         if (line === '') continue;
         isEmpty = false;
         if (line !== '{}') collect(parseJson(line), actions);
       }
+    } catch (error) {
+      const reason =
+        error instanceof SyntaxError && !(error instanceof NestingError) ? 'is not complete JSON' : messageOf(error);
+      throw corruptLogFile(`${path} is damaged: line ${lineNumber} ${reason}.`);
     }
-  } catch (error) {
-    const reason =
-      error instanceof SyntaxError && !(error instanceof NestingError) ? 'is not complete JSON' : messageOf(error);
-    throw corruptLogFile(`${path} is damaged: line ${lineNumber} ${reason}.`);
-  }
+  });
   if (isEmpty) throw corruptLogFile(`${path} is empty.`);
-  return actions;
+  return { actions, modifiedAt };
 }
 
 /** A checksum file or `_last_checkpoint`. Readers can do without them, so one that cannot be parsed counts as absent. */

@@ -5,7 +5,8 @@ import { noActions } from './actions.js';
 import { openCheckpoint, type OpenedCheckpoint } from './checkpoint-reader.js';
 import { Definition } from './definition.js';
 import { FileList, RecentFiles } from './file-list.js';
-import { corruptLogFile, readActions } from './log-file.js';
+import { LeanAdds } from './lean-adds.js';
+import { corruptLogFile, readLogFile } from './log-file.js';
 import { logPath, type LogSegment } from './log-listing.js';
 
 /** A commit with its adds counted rather than kept. */
@@ -20,12 +21,18 @@ function recordOf(version: number, { commitInfo, add, remove, cdc }: Actions): C
   return { version, commitInfo, remove, cdc, addCount: add.length, vectorCount };
 }
 
+export interface ReplayOptions {
+  /** Keep only the row count of the statistics in commits. Such adds must not be written to the log again. */
+  lean?: boolean;
+  /** Is told when each commit file was last changed, where reading it shows that. */
+  commitTimes?: Map<number, number>;
+}
+
 /** A table at one version. */
 export class Snapshot {
   /** Live domains only. */
   readonly domains: Map<string, DomainMetadata>;
   readonly appTransactions: Map<string, AppTransaction>;
-  readonly recent: RecentFiles;
   /** Those after the checkpoint, ascending. */
   readonly commits: CommitRecord[];
   definition!: Definition;
@@ -37,28 +44,38 @@ export class Snapshot {
     readonly storage: Storage,
     readonly segment: LogSegment,
     readonly checkpoint: OpenedCheckpoint | null,
+    readonly isLean: boolean,
     base?: Snapshot,
+    readonly recent = new RecentFiles(),
   ) {
     this.domains = new Map(base?.domains);
     this.appTransactions = new Map(base?.appTransactions);
-    this.recent = new RecentFiles(base?.recent);
     this.commits = [...(base?.commits ?? [])];
     this.protocol = base?.protocol;
     this.metadata = base?.metadata;
   }
 
-  static async replay(storage: Storage, segment: LogSegment): Promise<Snapshot> {
+  static async replay(
+    storage: Storage,
+    segment: LogSegment,
+    { lean = false, commitTimes }: ReplayOptions = {},
+  ): Promise<Snapshot> {
     const checkpoint = segment.checkpoint && (await openCheckpoint(storage, segment.checkpoint));
-    const snapshot = new Snapshot(storage, segment, checkpoint);
+    const snapshot = new Snapshot(storage, segment, checkpoint, lean);
     if (checkpoint) snapshot.apply(checkpoint.actions);
-    for (const version of segment.commits) snapshot.apply(await readActions(storage, logPath(version)), version);
+    const shortcut = lean ? new LeanAdds().shortcut : undefined;
+    for (const version of segment.commits) {
+      const { actions, modifiedAt } = await readLogFile(storage, logPath(version), shortcut);
+      if (modifiedAt !== null) commitTimes?.set(version, modifiedAt);
+      snapshot.apply(actions, version);
+    }
     snapshot.definition = define(snapshot.protocol, snapshot.metadata);
     return snapshot;
   }
 
   /** Version -1: what the first commit of a new table will declare. */
   static unborn(storage: Storage, definition: Definition, domains: DomainMetadata[] = []): Snapshot {
-    const snapshot = new Snapshot(storage, { version: -1, checkpoint: null, commits: [] }, null);
+    const snapshot = new Snapshot(storage, { version: -1, checkpoint: null, commits: [] }, null, false);
     snapshot.apply({
       ...noActions(),
       protocol: definition.protocol,
@@ -74,7 +91,10 @@ export class Snapshot {
     const { segment } = this;
     const versions = commits.map((_, index) => segment.version + 1 + index);
     const longer = { ...segment, version: segment.version + commits.length, commits: segment.commits.concat(versions) };
-    const next = new Snapshot(this.storage, longer, this.checkpoint, this);
+    const changesFiles = commits.some(({ add, remove }) => add.length + remove.length > 0);
+    const recent = changesFiles ? new RecentFiles(this.recent) : this.recent;
+    const next = new Snapshot(this.storage, longer, this.checkpoint, this.isLean, this, recent);
+    if (!changesFiles) next.liveFiles = this.liveFiles;
     commits.forEach((actions, index) => next.apply(actions, versions[index]));
     next.definition = define(next.protocol, next.metadata);
     return next;

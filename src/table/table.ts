@@ -6,12 +6,16 @@ import type { Definition } from './definition.js';
 import { findSegment, listLog, listLogIfAny, type LogListing, type LogSegment } from './log-listing.js';
 import { define, Snapshot } from './snapshot.js';
 
+type SnapshotReader<T> = (snapshot: Snapshot) => T | Promise<T>;
+
 /** A table's log as it was last listed. */
 export class Table {
   /** Things that the user should know, for the report of whichever command is running. */
   readonly warnings = new Set<string>();
   /** By the path of their first file. */
   readonly corruptCheckpoints = new Map<string, CorruptCheckpointError>();
+  /** When the commit files that have been read were last changed, by version. */
+  readonly commitTimes = new Map<number, number>();
   private readonly outlines = new Map<number, CommitOutline>();
 
   private constructor(
@@ -29,6 +33,7 @@ export class Table {
   }
 
   async refresh(): Promise<void> {
+    this.commitTimes.clear();
     this.listing = await (this.listing.latest < 0 ? listLogIfAny : listLog)(this.storage);
   }
 
@@ -36,8 +41,13 @@ export class Table {
    * Runs `read` on a snapshot. A checkpoint's columns are decoded only on request, so it can prove corrupt at any point;
    * then `read` runs again on a snapshot from older log files. It must therefore change nothing.
    */
-  withSnapshot<T>(version: number, read: (snapshot: Snapshot) => T | Promise<T>): Promise<T> {
-    return this.withSegment(version, async (segment) => read(await Snapshot.replay(this.storage, segment)));
+  withSnapshot<T>(version: number, read: SnapshotReader<T>): Promise<T> {
+    return this.replaying(version, read, false);
+  }
+
+  /** `withSnapshot`, for work that wants no more of the files' statistics than their row counts. */
+  withLeanSnapshot<T>(version: number, read: SnapshotReader<T>): Promise<T> {
+    return this.replaying(version, read, true);
   }
 
   /** The protocol and metadata of a version, without replaying its files. */
@@ -58,6 +68,13 @@ export class Table {
   async outline(version: number): Promise<CommitOutline> {
     if (!this.outlines.has(version)) this.outlines.set(version, await readCommitOutline(this.storage, version));
     return this.outlines.get(version)!;
+  }
+
+  private replaying<T>(version: number, read: SnapshotReader<T>, lean: boolean): Promise<T> {
+    const { storage, commitTimes } = this;
+    return this.withSegment(version, async (segment) =>
+      read(await Snapshot.replay(storage, segment, { lean, commitTimes })),
+    );
   }
 
   private async withSegment<T>(version: number, read: (segment: LogSegment) => Promise<T>): Promise<T> {

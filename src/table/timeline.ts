@@ -96,15 +96,19 @@ export class Timeline {
 
   /** A commit that is no later than the one before it counts as a millisecond later. */
   private async readFileTimes(): Promise<Map<number, number>> {
-    const times = new Map<number, number>();
-    let previous = -Infinity;
-    const versions = this.table.listing.commits.filter((version) => version < this.firstStamped);
+    const { listing, storage, commitTimes } = this.table;
+    const versions = listing.commits.filter((version) => version < this.firstStamped);
+    const unread = versions.filter((version) => !commitTimes.has(version));
     const infos = await statAll(
-      this.table.storage,
-      versions.map((version) => logPath(version)),
+      storage,
+      unread.map((version) => logPath(version)),
     );
-    for (const [index, version] of versions.entries())
-      times.set(version, (previous = Math.max(infos[index]?.modifiedAt ?? 0, previous + 1)));
+    const times = new Map<number, number>();
+    let [previous, next] = [-Infinity, 0];
+    for (const version of versions) {
+      const modifiedAt = version === unread[next] ? infos[next++]?.modifiedAt : commitTimes.get(version);
+      times.set(version, (previous = Math.max(modifiedAt ?? 0, previous + 1)));
+    }
     return times;
   }
 }

@@ -311,3 +311,18 @@ describe('vacuum beside a restore', () => {
     expect(await idsOf(path, 1)).toEqual([0, 1]);
   });
 });
+
+test('a vacuum of so many files that two threads share them measures and deletes exactly the expired ones', async () => {
+  const table = new TableBuilder();
+  const adds = Array.from({ length: 20_000 }, (_, index) => ({ path: `${index}.parquet`, size: index % 7 }));
+  for (const { path, size } of adds) writeFileSync(join(table.path, path), Buffer.alloc(size));
+  const expired = adds.filter((_, index) => index % 10 > 0);
+  table.commit(adds.map((add) => ({ add })));
+  table.commit(expired.map((add) => ({ remove: removalOf(add, daysAgo(8)) })));
+  expect(await report('vacuum', table.path)).toMatchObject({
+    files: expired.map(({ path }) => path).sort(),
+    sizeInBytes: expired.reduce((sum, { size }) => sum + size, 0),
+  });
+  const live = adds.filter((_, index) => index % 10 === 0).map(({ path }) => path);
+  expect(readdirSync(table.path).sort()).toEqual([...live, '_delta_log'].sort());
+});

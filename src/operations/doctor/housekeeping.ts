@@ -1,5 +1,6 @@
 // The log, and the files that the table no longer needs.
 import { formatBytes, plural } from '../../figures.js';
+import { FileCrew } from '../../storage/file-crew.js';
 import { totalSize } from '../../table/actions.js';
 import {
   checkpointInterval,
@@ -82,7 +83,9 @@ export function longLog(exam: Examination): Finding[] {
 }
 
 export async function reclaimableSpace(exam: Examination): Promise<Finding[]> {
-  const { files, retention } = await planVacuum(exam.table, exam.snapshot, {}, exam.context);
+  const { files, retention } = await FileCrew.employ(exam.table.storage, (crew) =>
+    planVacuum(exam.table, exam.snapshot, {}, exam.context, crew),
+  );
   if (files.length === 0) return [];
   const [sizeInBytes, liveBytes] = [totalSize(files), exam.totals.sizeInBytes];
   const isLarge = sizeInBytes >= Math.min(WASTE.always, Math.max(WASTE.least, WASTE.share * liveBytes));

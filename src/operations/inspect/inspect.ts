@@ -51,7 +51,7 @@ export interface Inspection extends Moment, Totals {
 
 export async function inspect(table: Table, options: InspectOptions, context: Context): Promise<Inspection> {
   const version = await resolveVersion(table, options.asOf);
-  return table.withSnapshot(version, async (snapshot) => {
+  return table.withLeanSnapshot(version, async (snapshot) => {
     const { definition } = snapshot;
     const { protocol, metadata } = definition;
     const files = await snapshot.files();

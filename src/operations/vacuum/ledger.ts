@@ -21,7 +21,8 @@ export class Ledger {
 
   note(file: NamedFile, time: number): void {
     try {
-      for (const path of this.pathsOf(file)) raise(this.neededUntil, path, time);
+      if (!file.deletionVector) raise(this.neededUntil, this.listedAs(this.storage.pathOf(file.path)), time);
+      else for (const path of this.pathsOf(file)) raise(this.neededUntil, path, time);
     } catch (error) {
       if (time >= KEPT || !hasCode(error, 'unsupported-feature')) throw error;
       for (const uri of [file.path, file.deletionVector?.pathOrInlineDv ?? '']) raise(this.remote, uri, time);
@@ -43,7 +44,11 @@ export class Ledger {
     const { storage } = this;
     const vector = deletionVector && vectorPath(storage, deletionVector);
     const paths = vector ? [storage.pathOf(path), vector] : [storage.pathOf(path)];
-    return paths.map((spelled) => storage.relativePath(spelled) ?? spelled);
+    return paths.map((spelled) => this.listedAs(spelled));
+  }
+
+  private listedAs(path: string): string {
+    return this.storage.relativePath(path) ?? path;
   }
 }
 

@@ -79,7 +79,7 @@ export class LogMemory {
     for (const { version, paths } of this.bases) {
       try {
         // It dropped the tombstones that had expired when it was written, under the retention of that day.
-        const retention = await table.withSnapshot(version, async (base) => {
+        const retention = await table.withLeanSnapshot(version, async (base) => {
           await this.noteRecent(base);
           return fileRetention(base.definition);
         });
@@ -128,7 +128,8 @@ export class LogMemory {
   /** Parses as few adds as it can. Their paths go into `added`. */
   private async read(version: number, added: string[] | null): Promise<Actions> {
     await takeTurn(this.context);
-    const actions = await readActions(this.table.storage, logPath(version), (text, start) => {
+    const actions = await readActions(this.table.storage, logPath(version), (text, start, end) => {
+      if (end === text.length) return false;
       if (!added) return text.startsWith('{"add":', start);
       USUAL_ADD.lastIndex = start;
       const match = USUAL_ADD.exec(text);

@@ -80,7 +80,7 @@ async function hudiPin(table: Table): Promise<Pin> {
   if (!/^\d+$/.test(version)) throw refusal;
   const ledger = new Ledger(storage);
   try {
-    await table.withSnapshot(Number(version), (viewed) => ledger.noteFiles(viewed, LIVE));
+    await table.withLeanSnapshot(Number(version), (viewed) => ledger.noteFiles(viewed, LIVE));
   } catch (error) {
     throw hasCode(error, 'version-unavailable') ? refusal : error;
   }

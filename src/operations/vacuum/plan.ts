@@ -1,5 +1,7 @@
 import { DeltactlError } from '../../errors.js';
 import { realPaths } from '../../storage/bulk.js';
+import type { FileCrew } from '../../storage/file-crew.js';
+import type { FileInfo } from '../../storage/storage.js';
 import { assertBaseIsComplete } from '../../table/checkpoint-check.js';
 import { assertMayChange } from '../../table/commit.js';
 import { FILE_RETENTION, fileRetention } from '../../table/properties.js';
@@ -7,7 +9,7 @@ import type { Snapshot } from '../../table/snapshot.js';
 import type { Table } from '../../table/table.js';
 import { assertNoTornEarlierCommit } from '../../table/torn-commit.js';
 import { DAY } from '../../table/units.js';
-import { FILES_PER_TURN, takeTurn } from '../../turns.js';
+import { takeTurn } from '../../turns.js';
 import type { ChangeOptions, Context } from '../context.js';
 import { assertSafeRetention, type RetentionOptions, trustedNow } from '../retention.js';
 import { KEPT, Ledger, LIVE, nameOf } from './ledger.js';
@@ -17,6 +19,9 @@ import { type Listing, walkTable } from './walk.js';
 
 /** A file that the log has never named may belong to a write that is still running. */
 const LONGEST_WRITE = DAY;
+const MEASURED_AT_ONCE = 2000;
+
+type ListedFile = FileInfo & { path: string };
 
 export interface VacuumOptions extends ChangeOptions, RetentionOptions {
   lite?: boolean;
@@ -41,6 +46,7 @@ export async function planVacuum(
   snapshot: Snapshot,
   options: VacuumOptions,
   context: Context,
+  crew: FileCrew,
 ): Promise<VacuumPlan> {
   const { storage, warnings } = table;
   const { definition } = snapshot;
@@ -58,11 +64,12 @@ export async function planVacuum(
   const kept = new Map<number, Ledger>();
   for (const version of options.keepVersion ?? []) {
     kept.set(version, new Ledger(storage));
-    await table.withSnapshot(version, (old) => kept.get(version)!.noteFiles(old, KEPT));
+    await table.withLeanSnapshot(version, (old) => kept.get(version)!.noteFiles(old, KEPT));
     ledger.include(kept.get(version)!);
   }
   await memory.noteRecent();
   if (options.lite) await memory.noteEarlier(new Set());
+  crew.prepareFor(ledger.neededUntil.size - (await snapshot.files()).count);
   const named = options.lite ? foldersOf(ledger.neededUntil.keys()) : null;
   const listing = await walkTable(storage, definition, context, (folder) => named?.has(folder) ?? true);
 
@@ -72,14 +79,8 @@ export async function planVacuum(
   const candidates = [...listing.files].filter(
     (path) => (ledger.neededUntil.get(path)! < cutoff || orphans.has(path)) && !isShielded(path),
   );
-  const expired: VacuumPlan['files'] = [];
-  if (candidates.length > 0) context.progress.start('Measuring', candidates.length, 'files');
-  for (const [index, path] of candidates.sort().entries()) {
-    if (index % FILES_PER_TURN === 0) await takeTurn(context);
-    const info = listing.infos.get(path) ?? (await storage.stat(path));
-    if (info && (!orphans.has(path) || info.modifiedAt < orphanCutoff)) expired.push({ path, size: info.size });
-    context.progress.advance(1);
-  }
+  const measured = await measure(crew, listing, candidates.sort(), context);
+  const expired = measured.filter(({ path, modifiedAt }) => modifiedAt < orphanCutoff || !orphans.has(path));
   const files = await withoutPinned(table, snapshot, expired);
   const emptyFolders: string[] = [];
   for (const folder of options.lite || storage.remote ? [] : listing.emptyFolders) {
@@ -121,10 +122,29 @@ async function assertLogIsSound(table: Table, snapshot: Snapshot): Promise<void>
   await assertNoTornEarlierCommit(snapshot);
 }
 
+/** Leaves out those that have gone since they were listed. */
+async function measure(crew: FileCrew, { infos }: Listing, paths: string[], context: Context): Promise<ListedFile[]> {
+  const files: ListedFile[] = [];
+  if (paths.length > 0) context.progress.start('Measuring', paths.length, 'files');
+  crew.prepareFor(paths.length);
+  for (let first = 0; first < paths.length; first += MEASURED_AT_ONCE) {
+    await takeTurn(context);
+    const batch = paths.slice(first, first + MEASURED_AT_ONCE);
+    const found = infos.size > 0 ? batch.map((path) => infos.get(path)) : await crew.statAll(batch);
+    found.forEach(
+      (info, index) => info && files.push({ path: batch[index], size: info.size, modifiedAt: info.modifiedAt }),
+    );
+    context.progress.advance(batch.length);
+  }
+  return files;
+}
+
 function foldersOf(paths: Iterable<string>): Set<string> {
   const folders = new Set<string>();
   for (const path of paths) {
-    for (let end = path.indexOf('/'); end >= 0; end = path.indexOf('/', end + 1)) folders.add(path.slice(0, end));
+    // A folder that is there already came with its parents.
+    for (let end = path.lastIndexOf('/'); end > 0; end = path.lastIndexOf('/', end - 1))
+      if (folders.size === folders.add(path.slice(0, end)).size) break;
   }
   return folders;
 }
@@ -172,8 +192,9 @@ async function findAliases(
   const paths = new Set<string>();
   const names = new Set<string>();
   const unlisted: [string, number][] = [];
-  for (const [path, time] of ledger.neededUntil)
+  ledger.neededUntil.forEach((time, path) => {
     if (time >= cutoff && !listing.files.has(path)) unlisted.push([path, time]);
+  });
   const reals = await realPaths(
     storage,
     unlisted.map(([path]) => path),

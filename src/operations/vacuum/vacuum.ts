@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { DeltactlError, explained, messageOf } from '../../errors.js';
-import { deleteAll, DELETIONS_AT_ONCE } from '../../storage/bulk.js';
+import { DELETIONS_AT_ONCE } from '../../storage/bulk.js';
+import { FileCrew } from '../../storage/file-crew.js';
 import { type Actions, totalSize } from '../../table/actions.js';
 import { Committer } from '../../table/commit.js';
 import { conflict } from '../../table/conflicts.js';
@@ -27,13 +28,22 @@ export interface VacuumResult extends ChangeResult {
 }
 
 /** Deletes the files that no version within the retention needs. */
-export async function vacuum(table: Table, options: VacuumOptions, context: Context): Promise<VacuumResult> {
-  const plan = await table.withSnapshot(table.listing.latest, (snapshot) =>
-    planVacuum(table, snapshot, options, context),
+export function vacuum(table: Table, options: VacuumOptions, context: Context): Promise<VacuumResult> {
+  return FileCrew.employ(table.storage, (crew) => vacuumWith(crew, table, options, context));
+}
+
+async function vacuumWith(
+  crew: FileCrew,
+  table: Table,
+  options: VacuumOptions,
+  context: Context,
+): Promise<VacuumResult> {
+  const plan = await table.withLeanSnapshot(table.listing.latest, (snapshot) =>
+    planVacuum(table, snapshot, options, context, crew),
   );
   const { dryRun = false } = options;
   if (!dryRun) await releaseIcebergFiles(table, plan, context);
-  const sweep = dryRun || plan.files.length === 0 ? null : new Sweep(table, plan, options, context);
+  const sweep = dryRun || plan.files.length === 0 ? null : new Sweep(table, plan, options, context, crew);
   const version = (await sweep?.run()) ?? null;
   let numEmptyFolders = 0;
   for (const folder of plan.emptyFolders) if (dryRun || (await table.storage.deleteFolder(folder))) numEmptyFolders++;
@@ -78,6 +88,7 @@ class Sweep {
     private readonly plan: VacuumPlan,
     private readonly options: VacuumOptions,
     private readonly context: Context,
+    private readonly crew: FileCrew,
   ) {
     this.committer = new Committer(table, plan.snapshot, options, (actions, version) =>
       this.noteWinner(actions, version),
@@ -125,12 +136,13 @@ class Sweep {
         .slice(first, first + DELETIONS_AT_ONCE)
         .filter(({ path }) => sparedNames.size === 0 || !sparedNames.has(nameOf(path)));
       const gone = new Set<string>();
-      await deleteAll(
-        this.table.storage,
-        batch.map(({ path }) => path),
-        (path) => gone.add(path),
-      ).finally(() => this.deleted.push(...batch.filter(({ path }) => gone.has(path))));
-      context.progress.advance(DELETIONS_AT_ONCE);
+      await this.crew
+        .deleteAll(
+          batch.map(({ path }) => path),
+          (path) => gone.add(path),
+        )
+        .finally(() => this.deleted.push(...batch.filter(({ path }) => gone.has(path))));
+      context.progress.advance(Math.min(DELETIONS_AT_ONCE, plan.files.length - first));
     }
   }
 

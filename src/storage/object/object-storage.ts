@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
 import { DeltactlError } from '../../errors.js';
 import { type Address, encodePath, isStoreUrl, parseAddress, urlOf, withoutUrlSecrets } from '../address.js';
+import { sliceLines } from '../lines.js';
 import type { FileInfo, FileReader, FileWriter, FolderEntry, Remote, StagedFile, Storage } from '../storage.js';
 import { withAccount } from './azure-target.js';
 import { Batches } from './batches.js';
@@ -95,6 +96,12 @@ export class ObjectStorage implements Storage {
 
   read(path: string): Promise<Buffer> {
     return this.commits.read(path);
+  }
+
+  async readLines(path: string, onSlice: (text: string) => void): Promise<null> {
+    const bytes = await this.read(path);
+    sliceLines(bytes.length, (target, offset, position) => bytes.copy(target, offset, position), onSlice);
+    return null;
   }
 
   open(path: string): Promise<FileReader> {

@@ -56,6 +56,7 @@ export async function writeCheckpoint(
   onProgress: CheckpointProgress = () => {},
   forgotten = new Set<string>(),
 ): Promise<string> {
+  if (snapshot.isLean) throw new Error('A checkpoint would have lost the statistics.');
   await assertBaseIsComplete(snapshot);
   const { path, summary } = await new CheckpointWriter(snapshot, onProgress, forgotten).write(table.corruptCheckpoints);
   table.corruptCheckpoints.delete(path);

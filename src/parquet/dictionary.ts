@@ -1,5 +1,6 @@
 import type { Batch } from './batch.js';
 import { withRoom } from './buffers.js';
+import { pickInts } from './picking.js';
 import { ValueBuffer, type Values } from './values.js';
 
 const FIRST_SLOT_COUNT = 1024;
@@ -46,7 +47,7 @@ export class Dictionary {
       this.unmappedCount -= count;
       this.lookUp(values, count);
     }
-    if (indices) translate(indices, valueCount, this.mapping, output, at);
+    if (indices) pickInts(this.mapping, indices, valueCount, output.subarray(at));
     else output.set(this.mapping.subarray(0, valueCount), at);
   }
 
@@ -131,15 +132,4 @@ function listUnmapped(indices: Int32Array, count: number, mapping: Int32Array, m
     mapping[index] = entry & 0x7fffffff;
   }
   return listed;
-}
-
-function translate(indices: Int32Array, count: number, mapping: Int32Array, output: Int32Array, at: number): void {
-  let i = count & 3;
-  for (let n = 0; n < i; n++) output[at + n] = mapping[indices[n]];
-  for (at += i; i < count; i = (i + 4) | 0, at = (at + 4) | 0) {
-    output[at] = mapping[indices[i]];
-    output[(at + 1) | 0] = mapping[indices[(i + 1) | 0]];
-    output[(at + 2) | 0] = mapping[indices[(i + 2) | 0]];
-    output[(at + 3) | 0] = mapping[indices[(i + 3) | 0]];
-  }
 }

@@ -1,4 +1,5 @@
 import { ByteBuffer, viewOf, withRoom } from './buffers.js';
+import { gatherFixed, gatherVariable } from './gathering.js';
 
 /**
  * The non-null values of a leaf, laid out as Parquet's plain encoding so that reading and writing it moves no bytes.
@@ -17,8 +18,6 @@ export interface Values {
 }
 
 const NO_OFFSETS = new Int32Array(0);
-/** From this length, one native copy beats a loop over words. */
-const LONG_VALUE = 128;
 
 export function fixedValues(bytes: Buffer, width: number, count: number): Values {
   if (bytes.length < width * count) throw new Error('a page has fewer values than its header says');
@@ -117,41 +116,9 @@ export class ValueBuffer {
 
   /** Appends the values of `source` at the first `count` of `indices`. */
   gather(source: Values, indices: Int32Array, count: number): void {
-    const { width, data } = this;
-    if (width) {
-      data.reserve(count * width);
-      const gatherFixed = width === 8 ? gatherPairs : width % 4 === 0 ? gatherWords : gatherBytes;
-      gatherFixed(source.view, width, indices, count, data.view, data.length);
-      data.length += count * width;
-    } else this.gatherVariable(source, indices, count);
+    if (this.width) gatherFixed(source, indices, count, this.data);
+    else gatherVariable(source, indices, count, this.data, this.offsetsWithRoom(count, source.longest), this.count + 1);
     this.count += count;
-  }
-
-  private gatherVariable(source: Values, indices: Int32Array, count: number): void {
-    const { offsets: starts, view: input } = source;
-    const offsets = this.offsetsWithRoom(count, source.longest);
-    const first = this.count;
-    let end = this.data.length;
-    for (let i = 0; i < count; i++) {
-      const index = indices[i];
-      offsets[first + i + 1] = end += starts[index + 1] - starts[index];
-    }
-    this.data.reserve(end - this.data.length);
-    const { bytes, view: output } = this.data;
-    for (let i = 0; i < count; i++) {
-      const from = starts[indices[i]];
-      const to = offsets[first + i];
-      const length = offsets[first + i + 1] - to;
-      if (length >= LONG_VALUE) {
-        source.bytes.copy(bytes, to, from, from + length);
-        continue;
-      }
-      // With its prefix a value has at least four bytes, so the last word can overlap the one before.
-      const last = length - 4;
-      for (let at = 0; at < last; at += 4) output.setInt32(to + at, input.getInt32(from + at, true), true);
-      output.setInt32(to + last, input.getInt32(from + last, true), true);
-    }
-    this.data.length = end;
   }
 
   private offsetsWithRoom(extra: number, longest: number): Int32Array {
@@ -159,35 +126,3 @@ export class ValueBuffer {
     return (this.offsets = withRoom(this.offsets, this.count + extra + 1, this.count + 1));
   }
 }
-
-type Gather = (
-  input: DataView,
-  width: number,
-  indices: Int32Array,
-  count: number,
-  output: DataView,
-  at: number,
-) => void;
-
-// Eight bytes move as two words: passing through a double could alter the bits of a NaN.
-const gatherPairs: Gather = (input, _width, indices, count, output, at) => {
-  for (let i = 0; i < count; i++, at += 8) {
-    const from = indices[i] << 3;
-    output.setInt32(at, input.getInt32(from, true), true);
-    output.setInt32(at + 4, input.getInt32(from + 4, true), true);
-  }
-};
-
-const gatherWords: Gather = (input, width, indices, count, output, at) => {
-  for (let i = 0; i < count; i++) {
-    for (let from = indices[i] * width, end = at + width; at < end; at += 4, from += 4) {
-      output.setInt32(at, input.getInt32(from, true), true);
-    }
-  }
-};
-
-const gatherBytes: Gather = (input, width, indices, count, output, at) => {
-  for (let i = 0; i < count; i++) {
-    for (let from = indices[i] * width, end = at + width; at < end;) output.setUint8(at++, input.getUint8(from++));
-  }
-};

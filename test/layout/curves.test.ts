@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { HilbertCurve, levelsPerStep } from '../../src/rewrite/sorting/hilbert.js';
+import { hilbertCurve, levelsPerStep } from '../../src/rewrite/sorting/hilbert.js';
 import { TableBuilder } from '../support/table-builder.js';
 import { keys, points, pointTable, rewrite, skippedShare } from './support.js';
 
@@ -7,7 +7,7 @@ test.each([2, 3, 4, 5, 8])('the Hilbert curve in %i dimensions visits every cell
   const bits = 2 * levelsPerStep(dimensions);
   const cells = Array.from({ length: 2 ** (bits * dimensions) }, (_, z) => z);
   const positions = Int32Array.from(cells);
-  new HilbertCurve(dimensions).convert(positions, bits);
+  hilbertCurve(dimensions).convert(positions, bits);
   expect(new Set(positions).size).toBe(cells.length);
   const coordinate = (z, axis) =>
     Array.from({ length: bits }, (_, bit) => ((z >> (bit * dimensions + axis)) & 1) << bit).reduce((a, b) => a + b);

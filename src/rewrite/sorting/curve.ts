@@ -1,6 +1,6 @@
 // Curves run over ranks rather than values, so that skew, outliers and long strings do no harm.
 import { contentOf } from '../../parquet/values.js';
-import { HilbertCurve, levelsPerStep } from './hilbert.js';
+import { hilbertCurve, levelsPerStep } from './hilbert.js';
 import { concatKeys, type Key, NULL, type PackedKey, pickRows, sequence, unpackKey } from './keys.js';
 import type { Curve } from './ordering.js';
 import type { RowSorter } from './row-sort.js';
@@ -69,7 +69,7 @@ export class CurvePositions {
 
   finish(): Int32Array {
     const { curve, axes, bits } = this.map;
-    if (curve === 'hilbert') new HilbertCurve(axes.length).convert(this.positions, bits);
+    if (curve === 'hilbert') hilbertCurve(axes.length).convert(this.positions, bits);
     return this.positions;
   }
 

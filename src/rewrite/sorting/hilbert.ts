@@ -3,7 +3,13 @@
 
 const STEP_BITS = 8;
 
-export class HilbertCurve {
+const curves: HilbertCurve[] = [];
+
+export function hilbertCurve(dimensions: number): HilbertCurve {
+  return (curves[dimensions] ??= new HilbertCurve(dimensions));
+}
+
+class HilbertCurve {
   /** Levels of the curve that one look-up covers. */
   private readonly levels: number;
   /** By state and Z digits: the next state and the Hilbert digits, plus one. A state is a direction and an entry corner. */

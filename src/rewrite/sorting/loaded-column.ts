@@ -1,16 +1,19 @@
 import { type Batch, LevelBuffer, makeBatch } from '../../parquet/batch.js';
 import { withRoom } from '../../parquet/buffers.js';
 import { Dictionary } from '../../parquet/dictionary.js';
+import { pickBytes, pickInts } from '../../parquet/picking.js';
 import type { Leaf } from '../../parquet/schema.js';
 import { plainBytes, positionOf, type Values } from '../../parquet/values.js';
 import { type Key, NULL } from './keys.js';
 
 /** Past this, values are taken in as they come. */
 const MAX_DISTINCT_BYTES = 1 << 20;
+/** The values that a stored dictionary stands for are written out until they come to this many times its size. */
+const MAX_EXPANSION = 1.5;
 
 /**
- * One leaf of many rows, from which rows can be taken in any order. A stored dictionary is never expanded, so it needs
- * about as much memory as its pages do uncompressed. It keeps that memory for the next leaf.
+ * One leaf of many rows, from which rows can be taken in any order. A stored dictionary is expanded only if its values
+ * hardly repeat, so it needs about as much memory as its pages do uncompressed. It keeps that memory for the next leaf.
  */
 export class LoadedColumn {
   leaf!: Leaf;
@@ -18,12 +21,12 @@ export class LoadedColumn {
   isDistinct = false;
   readonly levels = new LevelBuffer();
   private readonly dictionary = new Dictionary();
-  /** For each entry, the position of its value, or `NULL`. */
+  /** For each entry, the position of its value, or `NULL`. Not filled while `isInOrder`. */
   private positions = new Int32Array(0);
   /** Inside lists and maps: each row's first entry, and then the end of the last. */
   private rowStarts = new Int32Array(0);
-  private source: Values | null = null;
-  private sourceStart = 0;
+  /** The stored dictionary of the last batch: where its copy begins, if it has one, and how much more may be expanded. */
+  private source: { values: Values; start: number | null; expandableBytes: number } | null = null;
   /** Whether each entry's value is simply the next one, which saves a random access to `positions` for each row. */
   private isInOrder = false;
   values!: Values;
@@ -40,33 +43,27 @@ export class LoadedColumn {
     this.levels.clear();
     this.dictionary.clear(width);
     this.source = null;
+    this.isInOrder = true;
   }
 
   append(batch: Batch): void {
     const { entries } = this.dictionary;
     const at = this.levels.entryCount;
-    const positions = (this.positions = withRoom(this.positions, at + batch.entryCount, at));
     if (this.isDistinct) {
-      this.dictionary.encode(batch, positions, at);
+      this.dictionary.encode(batch, this.filledPositions(batch.entryCount), at);
       this.isDistinct = entries.data.length <= MAX_DISTINCT_BYTES;
-    } else if (batch.indices && this.source !== batch.values && usesFewValues(batch)) {
-      shiftPositions(null, batch.valueCount, entries.count, positions, at);
-      entries.gather(batch.values, batch.indices, batch.valueCount);
     } else {
-      if (this.source !== batch.values) {
-        this.sourceStart = entries.count;
-        entries.append((this.source = batch.values));
-      }
-      shiftPositions(batch.indices, batch.valueCount, this.sourceStart, positions, at);
+      const { indices, start } = this.takeInValues(batch);
+      if (indices || batch.definitions || !this.isInOrder)
+        shiftPositions(indices, batch.valueCount, start, this.filledPositions(batch.entryCount), at);
     }
-    if (batch.definitions) spreadOverEntries(batch, this.leaf.definition, positions, at);
+    if (batch.definitions) spreadOverEntries(batch, this.leaf.definition, this.positions, at);
     this.levels.append(batch, this.leaf);
   }
 
   finish(): this {
     const { repetitions, entryCount } = this.levels;
     this.values = this.dictionary.entries.values();
-    this.isInOrder = this.values.count === entryCount && isSequence(this.positions, entryCount);
     if (!repetitions) return this;
     const starts = (this.rowStarts = withRoom(this.rowStarts, entryCount + 1));
     let row = 0;
@@ -75,14 +72,21 @@ export class LoadedColumn {
     return this;
   }
 
+  /** Whether the values are few enough for indices into them to save room. */
+  get repeatsValues(): boolean {
+    return this.values.count * 2 <= this.levels.valueCount;
+  }
+
   /** For a leaf outside lists and maps. It lasts until the next `start`. */
   asKey(): Key {
-    return { type: this.leaf.type, values: this.values, positions: this.positions.subarray(0, this.levels.entryCount) };
+    const positions = this.filledPositions(0).subarray(0, this.levels.entryCount);
+    return { type: this.leaf.type, values: this.values, positions };
   }
 
   /** Adds to each row's weight about the bytes that it takes. */
   addSizes(weights: Float64Array): void {
-    const { positions, values } = this;
+    const { values } = this;
+    const positions = this.filledPositions(0);
     const { repetitions, entryCount } = this.levels;
     for (let entry = 0, row = -1; entry < entryCount; entry++) {
       if (!repetitions || repetitions[entry] === 0) row++;
@@ -96,17 +100,54 @@ export class LoadedColumn {
     const { definitions, repetitions } = this.levels;
     const entries = repetitions ? this.entriesOf(rows) : rows;
     const count = entries.length;
-    const takenRepetitions =
-      repetitions && takeLevels(repetitions, entries, (this.takenRepetitions = withRoom(this.takenRepetitions, count)));
-    const takenDefinitions =
-      definitions && takeLevels(definitions, entries, (this.takenDefinitions = withRoom(this.takenDefinitions, count)));
-    const positions = this.isInOrder ? entries : (this.takenPositions = withRoom(this.takenPositions, count + 1));
-    const valueCount = this.isInOrder ? count : takePositions(this.positions, entries, positions);
-    return makeBatch(
-      { entryCount: count, valueCount, definitions: takenDefinitions, repetitions: takenRepetitions },
-      this.values,
-      positions,
-    );
+    const taken = { entryCount: count, valueCount: count, definitions, repetitions };
+    if (repetitions)
+      pickBytes(
+        repetitions,
+        entries,
+        count,
+        (taken.repetitions = this.takenRepetitions = withRoom(this.takenRepetitions, count)),
+      );
+    if (definitions)
+      pickBytes(
+        definitions,
+        entries,
+        count,
+        (taken.definitions = this.takenDefinitions = withRoom(this.takenDefinitions, count)),
+      );
+    if (this.isInOrder) return makeBatch(taken, this.values, entries);
+    const positions = (this.takenPositions = withRoom(this.takenPositions, count));
+    pickInts(this.positions, entries, count, positions);
+    if (definitions) taken.valueCount = dropNulls(positions, count);
+    return makeBatch(taken, this.values, positions);
+  }
+
+  /** The batch's values are then those at `indices` from `start`, or simply the ones from there on. */
+  private takeInValues({ values, indices, valueCount }: Batch): { indices: Int32Array | null; start: number } {
+    const { entries } = this.dictionary;
+    const start = entries.count;
+    if (!indices) {
+      entries.append(values);
+      return { indices, start };
+    }
+    if (this.source?.values !== values)
+      this.source = { values, start: null, expandableBytes: MAX_EXPANSION * plainBytes(values).length };
+    const { source } = this;
+    if ((source.expandableBytes -= valueCount * values.longest) >= 0) {
+      entries.gather(values, indices, valueCount);
+      return { indices: null, start };
+    }
+    if (source.start === null) entries.append(values);
+    return { indices, start: (source.start ??= start) };
+  }
+
+  /** With room for `extra` more entries. */
+  private filledPositions(extra: number): Int32Array {
+    const { entryCount } = this.levels;
+    this.positions = withRoom(this.positions, entryCount + extra, entryCount);
+    if (this.isInOrder) shiftPositions(null, entryCount, 0, this.positions, 0);
+    this.isInOrder = false;
+    return this.positions;
   }
 
   private entriesOf(rows: Int32Array): Int32Array {
@@ -121,11 +162,6 @@ export class LoadedColumn {
   }
 }
 
-/** As when a slice takes a small part of a large page. */
-function usesFewValues({ valueCount, values }: Batch): boolean {
-  return valueCount * values.longest < plainBytes(values).length / 2;
-}
-
 function shiftPositions(
   indices: Int32Array | null,
   valueCount: number,
@@ -135,11 +171,6 @@ function shiftPositions(
 ): void {
   if (indices) for (let i = 0; i < valueCount; i++) output[at + i] = indices[i] + shift;
   else for (let i = 0; i < valueCount; i++) output[at + i] = i + shift;
-}
-
-function isSequence(numbers: Int32Array, count: number): boolean {
-  for (let i = 0; i < count; i++) if (numbers[i] !== i) return false;
-  return true;
 }
 
 /** From a position for each value to one for each entry, in place. */
@@ -154,14 +185,9 @@ function spreadOverEntries(
   }
 }
 
-function takeLevels(levels: Uint8Array, entries: Int32Array, output: Uint8Array): Uint8Array {
-  for (let i = 0; i < entries.length; i++) output[i] = levels[entries[i]];
-  return output;
-}
-
-/** Leaves out the nulls, without a branch, and returns how many are left. */
-function takePositions(positions: Int32Array, entries: Int32Array, output: Int32Array): number {
-  let count = 0;
-  for (let i = 0; i < entries.length; i++) count += ~(output[count] = positions[entries[i]]) >>> 31;
-  return count;
+/** In place and without a branch. Returns how many are left. */
+function dropNulls(positions: Int32Array, count: number): number {
+  let left = 0;
+  for (let i = 0; i < count; i++) left += ~(positions[left] = positions[i]) >>> 31;
+  return left;
 }

@@ -68,8 +68,8 @@ export function spillSlice(
   return workshop.withInputs(pieces, workshop.layout.schema.leaves, async (inputs) => {
     const loader = inputLoader(workshop, inputs);
     const load: ColumnLoader = async (leaf, mergeEqualValues) => {
-      if (!(await loader(leaf, mergeEqualValues && !variedLeaves.has(leaf.index))).isDistinct)
-        variedLeaves.add(leaf.index);
+      await loader(leaf, mergeEqualValues && !variedLeaves.has(leaf.index));
+      if (!column.isDistinct || !column.repeatsValues) variedLeaves.add(leaf.index);
       return column;
     };
     const rowCount = inputs.rowCount;

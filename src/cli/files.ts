@@ -1,16 +1,17 @@
 // Files that flags name, outside any table.
 import { accessSync, constants, existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { DeltactlError, messageOf } from '../errors.js';
+import { DeltactlError } from '../errors.js';
 import { isStoreUrl } from '../storage/address.js';
 import { LocalStorage } from '../storage/local.js';
+import { ioError } from '../storage/system-errors.js';
 
 /** `-` is standard input. */
 export function readTextFile(path: string, hint: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path === '-' ? 0 : path));
   } catch (error) {
-    throw new DeltactlError('bad-argument', `${path} cannot be read: ${messageOf(error)}.`, hint);
+    throw new DeltactlError('bad-argument', ioError('read', path, error).message, hint);
   }
 }
 
@@ -34,7 +35,7 @@ export function replaceableFile(path: string, flag: string): ReplaceableFile {
     accessSync(dirname(target), constants.W_OK);
   } catch (error) {
     const hint = `Give ${flag} a file in a folder that this user may write to.`;
-    throw new DeltactlError('bad-argument', `${path} cannot be written: ${messageOf(error)}.`, hint);
+    throw new DeltactlError('bad-argument', ioError('write', path, error).message, hint);
   }
   const [storage, name] = [new LocalStorage(dirname(target)), basename(target)];
   const fill: ReplaceableFile['fill'] = async (blocks) => {

@@ -31,7 +31,6 @@ const EXAMPLES = ['inspect ./orders', 'optimize ./orders --dry-run', 'history ./
 export function buildProgram(): Command {
   const program = withGlobalFlags(new Command('deltactl'))
     .description('Look after Delta Lake tables without Spark.')
-    .helpOption('-h, --help', 'show help')
     .version(VERSION, '-V, --version', "show deltactl's version")
     // Otherwise the program would pick its own flags out of a command's values, such as -q from "-qty > 5".
     .enablePositionalOptions()

@@ -10,7 +10,8 @@ export function withGlobalFlags(command: Command): Command {
     .option('--json', 'print one JSON object, and errors as JSON on stderr')
     .option('-q, --quiet', 'print only errors')
     .option('--progress', 'print progress as plain lines on stderr')
-    .option('--time-zone <name>', 'the zone of times that name none (default: UTC)', timeZone);
+    .option('--time-zone <name>', 'the zone of times that name none (default: UTC)', timeZone)
+    .helpOption('-h, --help', 'show help');
 }
 
 export function profileOption(): Option {

@@ -245,3 +245,10 @@ it('gives row ids to existing files when row tracking is enabled', async () => {
   expect(await digestOf(table.path)).toEqual(tracked);
   expect(await rowsOf(table.path)).toEqual(rows);
 });
+
+it('upgrades no protocol to give a column the name that it has', async () => {
+  expect(await upgrade(await smallFiles(), '--rename-column', 'id=id')).toMatchObject({
+    changed: false,
+    version: null,
+  });
+});

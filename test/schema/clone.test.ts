@@ -164,3 +164,9 @@ it('gives the clone of a UniForm table its own Iceberg metadata, which follows i
     { id: 2, type: { 'key-id': 3, 'value-id': 4, value: { 'element-id': 5 } } },
   ]);
 });
+
+it('refuses a file as the target', async () => {
+  const [source, target] = [await smallFiles(), join(scratchFolder(), 'notes.txt')];
+  writeFileSync(target, 'notes');
+  expect(await failure('clone', source.path, target)).toMatchObject({ status: 2, message: `${target} is a file.` });
+});

@@ -215,3 +215,12 @@ it('can start with row tracking and column mapping', async () => {
   expect((await liveFiles(folder)).map(({ baseRowId }) => baseRowId).sort()).toEqual([0, 1]);
   expect((await digestOf(folder)).rowIdDigest).toBeDefined();
 });
+
+it('infers the types of partition columns that are only named, in any alphabet', async () => {
+  const folder = await folderOf({ 'año=2026/ship day=2026-03-01/f.parquet': ids(0, 1) });
+  const { schema } = await converted(folder, { partitionBy: 'año, `ship day`', dryRun: true });
+  expect(schema.fields.slice(-2)).toMatchObject([
+    { name: 'año', type: 'integer' },
+    { name: 'ship day', type: 'date' },
+  ]);
+});

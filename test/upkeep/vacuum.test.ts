@@ -223,6 +223,9 @@ describe('vacuum', () => {
       /Would delete 1 file[^]*version 3 and later[^]*nothing was deleted/,
     );
     expect((await run('vacuum', path)).stdout).toMatch(/^Deleted 1 file/);
+    expect((await run('vacuum', path, '--dry-run')).stdout).toMatch(
+      /^Nothing to delete[^]*version 3 and later\n\nThis was/,
+    );
   });
 
   test('keeps a file that the log never named for a day at least, and old empty folders go', async () => {

@@ -78,7 +78,8 @@ async function planAlter(
   const draft = new Draft(before, warnings);
   const properties = changeProperties(draft, options.set ?? [], options.unset ?? []);
   if (options.clusterBy?.length) draft.needs.features.push('clustering');
-  if (options.dropColumn ?? options.renameColumn) requireColumnMapping(draft);
+  if (options.dropColumn ?? options.renameColumn?.some(([path, name]) => path.at(-1) !== name))
+    requireColumnMapping(draft);
   setUpFeatures(draft);
   const dropped = dropConstraints(draft, options.dropConstraint ?? []);
   const columns = changeColumns(draft, options, !!options.addColumn && (await snapshot.files()).count > 0);

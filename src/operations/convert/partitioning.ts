@@ -4,11 +4,21 @@ import { NULL_FOLDER } from '../../data/file-names.js';
 import { DeltactlError } from '../../errors.js';
 import { fitsInteger } from '../../table/predicate/casts.js';
 import { formatDecimal, isIntegerType, parseScalar } from '../../table/scalars.js';
-import { decimalOf, formatType, samePath, type StructField, type StructType } from '../../table/schema.js';
+import {
+  decimalOf,
+  formatType,
+  parseColumnList,
+  samePath,
+  type StructField,
+  type StructType,
+} from '../../table/schema.js';
 import { formatMicros, MICROS_PER_DAY, parseDateTime } from '../../table/times.js';
 import { DECLARED_TYPE, parseColumns, withDeclaredTypes } from '../../table/type-text.js';
 
 type Pair = [name: string, text: string | null];
+
+/** A column of `--partition-by` that is given no type. */
+const NAME = /^\s*([\p{L}\p{M}\p{N}_]+|`[^`]+`)\s*$/u;
 
 export interface Partitioning {
   fields: StructField[];
@@ -30,9 +40,11 @@ export function readPartitioning(
 ): Partitioning {
   const folders = new Map(paths.map((path) => [folderOf(path), path]));
   const pairs = new Map([...folders.keys()].map((folder) => [folder, pairsOf(folder)]));
-  const declared = given === undefined || /^\s*\w+(\s*,\s*\w+)*\s*$/.test(given) ? null : parseColumns(given).fields;
+  const isBare = given !== undefined && given.split(',').every((name) => NAME.test(name));
+  const declared = given === undefined || isBare ? null : parseColumns(given).fields;
   const [[firstFolder, firstPairs]] = pairs;
-  const names = declared?.map(({ name }) => name) ?? given?.match(/\w+/g) ?? firstPairs.map(([name]) => name);
+  const names =
+    declared?.map(({ name }) => name) ?? parseColumnList(given ?? '')?.flat() ?? firstPairs.map(([name]) => name);
   for (const [folder, own] of pairs) {
     const found = own.map(([name]) => name);
     if (samePath(found, names)) continue;

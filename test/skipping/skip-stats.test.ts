@@ -87,7 +87,11 @@ describe('on two partitions of five files', () => {
     [() => ['--queries', queryFile('id = 1\n\nid >')], 'bad-predicate', /queries.sql, line 3/],
     [() => ['--queries', queryFile('-- none')], 'bad-argument', /holds no query/],
     [() => ['--queries', queryFile(Buffer.from('\ufeffid = 1', 'utf16le'))], 'bad-argument', /utf-8/],
-    [() => ['--queries', join(table.path, 'absent')], 'bad-argument', /^Cannot read .*absent: no such file or directory\.$/],
+    [
+      () => ['--queries', join(table.path, 'absent')],
+      'bad-argument',
+      /^Cannot read .*absent: no such file or directory\.$/,
+    ],
     [() => ['--min-skipped', '80%'], 'bad-argument', /needs a query/],
     [() => [...where('id = 1'), '--min-skipped', '80'], 'bad-argument', /with its sign/],
   ])('bad arguments are exit 2: case %#', async (args, code, message) => {

@@ -6,11 +6,26 @@ const COLLECT_FROM_SHARE = 0.7;
 const LEAST_GROWTH = 8 << 20;
 /** Bytes a millisecond, over all threads. */
 const FASTEST_GROWTH = 16 << 20;
+/** Milliseconds. A shorter job is not worth getting hold of the collector. */
+const [FIRST_SWEEP_DELAY, SWEEP_INTERVAL] = [200, 25];
 
-/** Codecs return new buffers, which V8 frees when it sees fit. Near the memory limit, this sees to it sooner. */
+let collector: NodeJS.GCFunction | undefined;
+
+function collect(type: 'minor' | 'major'): void {
+  if (!collector) {
+    setFlagsFromString('--expose-gc');
+    collector = runInNewContext('gc') as NodeJS.GCFunction;
+  }
+  collector(type === 'minor');
+}
+
+/**
+ * Codecs return new buffers. Left to itself, V8 lets 64 MB of them gather and then marks the whole heap. This frees the
+ * young ones often, which is cheap and keeps their memory in the processor's cache, and all garbage near the limit.
+ */
 export class MemoryGuard {
-  private collect: (() => void) | undefined;
   private threshold: number;
+  private nextSweep = Date.now() + FIRST_SWEEP_DELAY;
   private nextCheck = 0;
 
   constructor(private readonly limit: number) {
@@ -18,17 +33,18 @@ export class MemoryGuard {
   }
 
   check(): void {
-    if (Date.now() < this.nextCheck) return;
-    const room = this.threshold - process.memoryUsage.rss();
-    this.nextCheck = Date.now() + room / FASTEST_GROWTH;
-    if (room > 0) return;
-    if (!this.collect) {
-      setFlagsFromString('--expose-gc');
-      this.collect = runInNewContext('gc') as () => void;
+    const now = Date.now();
+    if (now >= this.nextSweep) {
+      collect('minor');
+      this.nextSweep = Date.now() + SWEEP_INTERVAL;
     }
+    if (now < this.nextCheck) return;
+    const room = this.threshold - process.memoryUsage.rss();
+    this.nextCheck = now + room / FASTEST_GROWTH;
+    if (room > 0) return;
     // The first collection frees buffers in the background, and the second waits for that.
-    this.collect();
-    this.collect();
+    collect('major');
+    collect('major');
     this.threshold = Math.max(this.limit * COLLECT_FROM_SHARE, process.memoryUsage.rss() + LEAST_GROWTH);
   }
 }

@@ -131,7 +131,7 @@ const addLengths: Conversion = (input, output) => {
 const WORD = 2 ** 32;
 
 /** Stores `upper * 2^32 + lower`, where `lower` is any integer that a double holds exactly. False on overflow. */
-export function setLong(view: DataView, position: number, upper: number, lower: number): boolean {
+function setLong(view: DataView, position: number, upper: number, lower: number): boolean {
   const carry = Math.floor(lower / WORD);
   view.setUint32(position, lower - carry * WORD, true);
   view.setInt32(position + 4, upper + carry, true);

@@ -1,8 +1,7 @@
 import { DeltactlError } from '../errors.js';
 import type { Batch, Batches } from '../parquet/batch.js';
-import { isReadEagerly, ParquetFile, ReadScratch } from '../parquet/file-reader.js';
+import { isReadEagerly, type OpenOptions, ParquetFile, ReadScratch } from '../parquet/file-reader.js';
 import { StoredStatistics } from '../parquet/stored-statistics.js';
-import type { Footer } from '../parquet/footer-reader.js';
 import { RowFilter } from '../parquet/row-filter.js';
 import type { Leaf } from '../parquet/schema.js';
 import type { StoredChunk } from '../parquet/stored-chunk.js';
@@ -62,8 +61,8 @@ export class FileScan {
   }
 
   /** Refuses a file that is not the one that the log describes. */
-  static async open(storage: Storage, layout: Layout, add: ScannedFile, footer?: Footer): Promise<FileScan> {
-    const file = await ParquetFile.open(storage, storage.pathOf(add.path), footer);
+  static async open(storage: Storage, layout: Layout, add: ScannedFile, options?: OpenOptions): Promise<FileScan> {
+    const file = await ParquetFile.open(storage, storage.pathOf(add.path), options);
     try {
       const { schema, rowCount } = file.footer;
       const claimedRows = recordCount(add) ?? rowCount;

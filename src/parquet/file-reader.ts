@@ -30,6 +30,13 @@ export function isReadEagerly({ codec, length, uncompressedLength }: ColumnChunk
   return codec === 'zstd' && Math.max(length, uncompressedLength) <= EAGER_BYTES;
 }
 
+export interface OpenOptions {
+  /** Saves reading it again. */
+  footer?: Footer;
+  /** A file up to this size is read at once, and held. */
+  wholeBytes?: number;
+}
+
 export class ParquetFile {
   private constructor(
     readonly path: string,
@@ -39,14 +46,14 @@ export class ParquetFile {
     private readonly content: Buffer | null,
   ) {}
 
-  /** `footer` saves reading it again. */
-  static async open(storage: Storage, path: string, footer?: Footer): Promise<ParquetFile> {
+  static async open(storage: Storage, path: string, options: OpenOptions = {}): Promise<ParquetFile> {
+    const { footer, wholeBytes = SMALL_FILE_BYTES } = options;
     const reader = await storage.open(path);
     try {
-      if (footer) return new ParquetFile(path, footer, reader, null);
-      const isSmall = reader.size <= SMALL_FILE_BYTES;
-      const tail = await readTail(reader, isSmall ? reader.size : TAIL_BYTES);
-      const file = new ParquetFile(path, await readFooter(reader, tail), reader, isSmall ? tail : null);
+      const content = reader.size <= Math.max(wholeBytes, TAIL_BYTES) ? await readTail(reader, reader.size) : null;
+      if (footer) return new ParquetFile(path, footer, reader, content);
+      const tail = content ?? (await readTail(reader, TAIL_BYTES));
+      const file = new ParquetFile(path, await readFooter(reader, tail), reader, content);
       // Callers set memory aside by the row count, so one that the size does not vouch for must be borne out by a column.
       if (file.footer.rowCount > Math.max(TRUSTED_ROWS, 8 * reader.size))
         await decodeLeaves(file, file.footer.schema.leaves.slice(0, 1), new ReadScratch());

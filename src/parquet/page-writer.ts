@@ -8,7 +8,7 @@ import { encodeLevels } from './levels.js';
 import type { PageSink } from './page-sink.js';
 import { withPrefix } from './prefixed-stream.js';
 import type { Leaf } from './schema.js';
-import { snappyElements } from './snappy-blocks.js';
+import { SHORT_LITERAL_BYTES, shortLiteralTag, snappyElements } from './snappy-blocks.js';
 import { ThriftWriter } from './thrift-writer.js';
 
 export type PageKind = 'dictionary' | 'indices' | 'plain';
@@ -65,8 +65,8 @@ export class PageWriter {
 
   addValues(bytes: Buffer): void {
     if (bytes.length === 0) return;
-    if (this.codec === 'snappy') return this.addSnappyBlock(compressSnappy(bytes), bytes.length);
-    this.body.append(bytes);
+    if (this.codec === 'snappy') appendSnappyElements(bytes, this.body);
+    else this.body.append(bytes);
     this.bodyLength += bytes.length;
   }
 
@@ -85,7 +85,7 @@ export class PageWriter {
     if (this.codec === 'snappy') {
       head.clear();
       head.appendVarint(length);
-      if (levelBytes.length > 0) head.append(snappyElements(compressSnappy(levelBytes.content())));
+      if (levelBytes.length > 0) appendSnappyElements(levelBytes.content(), head);
       parts = [head.content(), body.content()];
     } else {
       levelBytes.append(body.content());
@@ -146,6 +146,13 @@ export class PageWriter {
     else encodeRun(max, count, bitWidth(max), output);
     output.view.setInt32(start - 4, output.length - start, true);
   }
+}
+
+/** A few bytes, such as the levels of a page without nulls, are not worth a call to the library. */
+function appendSnappyElements(bytes: Buffer, output: ByteBuffer): void {
+  if (bytes.length > SHORT_LITERAL_BYTES) return output.append(snappyElements(compressSnappy(bytes)));
+  output.appendByte(shortLiteralTag(bytes.length));
+  output.append(bytes);
 }
 
 function emptyTotals(): PageTotals {

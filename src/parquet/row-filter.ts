@@ -1,5 +1,6 @@
-import { type Batch, makeBatch } from './batch.js';
+import { type Batch, denseLevels, makeBatch } from './batch.js';
 import { withRoom } from './buffers.js';
+import { pickInts } from './picking.js';
 
 /** Drops rows from the consecutive batches of one leaf. No value moves: the result points at those that stay. */
 export class RowFilter {
@@ -26,6 +27,16 @@ export class RowFilter {
   }
 
   apply(batch: Batch): Batch {
+    if (batch.definitions || batch.repetitions) return this.applyWithLevels(batch);
+    const { entryCount, indices } = batch;
+    const kept = (this.indices = withRoom(this.indices, entryCount));
+    const count = listKept(this.keep, this.row + 1, entryCount, kept);
+    this.row += entryCount;
+    if (indices) pickInts(indices, kept, count, kept);
+    return makeBatch(denseLevels(count), batch.values, kept);
+  }
+
+  private applyWithLevels(batch: Batch): Batch {
     const { keep, valueLevel } = this;
     const { entryCount, definitions, repetitions, indices } = batch;
     const keptDefinitions = definitions && (this.definitions = withRoom(this.definitions, entryCount));
@@ -54,4 +65,13 @@ export class RowFilter {
     };
     return makeBatch(levels, batch.values, keptIndices);
   }
+}
+
+function listKept(keep: Uint8Array, firstRow: number, rowCount: number, list: Int32Array): number {
+  let count = 0;
+  for (let row = 0; row < rowCount; row++) {
+    list[count] = row;
+    count = (count + keep[(firstRow + row) | 0]) | 0;
+  }
+  return count;
 }

@@ -8,6 +8,13 @@ export function snappyElements(block: Buffer): Buffer {
   return block.subarray(start);
 }
 
+/** The longest literal whose tag holds its length. */
+export const SHORT_LITERAL_BYTES = 60;
+
+export function shortLiteralTag(length: number): number {
+  return (length - 1) << 2;
+}
+
 /** Bit-packed indices seldom compress, so their block is usually one literal, which can be read where it is. */
 export function soleLiteral(block: Buffer, length: number): Buffer | null {
   const start = block.length - length;

@@ -12,6 +12,8 @@ const TINY_BYTES_PER_LEAF = 4096;
 /** Buffers grow by doubling, and small ones leave less behind. */
 const ROWS_PER_RUN = 8192;
 const READ_AHEAD_GROUP = 8;
+/** So few files cost little to keep open, and to keep in memory if they are no larger than this. */
+const [FEW_PIECES, WHOLE_FILE_BYTES] = [32, 64 << 10];
 
 /** Some rows of one stored row group. Plain data. */
 export interface Piece extends RowRange {
@@ -35,12 +37,13 @@ export class Inputs {
   private held: Map<Leaf, ColumnBuffer> | null = null;
   private heldUntil = 0;
 
-  /** Only `leaves` can be read later. Tiny files are read at once, until their rows outweigh them by `holdableBytes`. */
+  /** Only `leaves` can be read later. Many tiny files are decoded at once, until their rows outweigh them by `holdableBytes`. */
   constructor(
     private readonly storage: Storage,
     private readonly layout: Layout,
     private readonly scratch: ScanScratch,
     private readonly leaves: Leaf[],
+    private readonly pieceCount: number,
     private holdableBytes: number,
   ) {}
 
@@ -68,10 +71,12 @@ export class Inputs {
 
   async add(piece: Piece, footer: Footer | undefined): Promise<void> {
     const { file } = piece;
-    const scan = this.scans.get(file) ?? (await FileScan.open(this.storage, this.layout, file, footer));
+    const areFew = this.pieceCount <= FEW_PIECES;
+    const options = { footer, wholeBytes: areFew ? WHOLE_FILE_BYTES : undefined };
+    const scan = this.scans.get(file) ?? (await FileScan.open(this.storage, this.layout, file, options));
     this.scans.set(file, scan);
     this.rowCount += scan.liveRowCount(piece);
-    const isTiny = scan.file.footer.rowCount === piece.to - piece.from && piece.to <= TINY_ROWS;
+    const isTiny = !areFew && scan.file.footer.rowCount === piece.to - piece.from && piece.to <= TINY_ROWS;
     if (isTiny && file.size <= TINY_BYTES_PER_LEAF * this.layout.schema.leaves.length && this.holdableBytes > 0)
       return this.hold(piece, scan);
     this.held = null;

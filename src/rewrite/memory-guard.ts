@@ -1,13 +1,13 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
+import { codecUse } from '../parquet/codecs.js';
 
 const COLLECT_FROM_SHARE = 0.7;
 /** A collection frees nothing unless memory has grown since the last one. */
 const LEAST_GROWTH = 8 << 20;
 /** Bytes a millisecond, over all threads. */
 const FASTEST_GROWTH = 16 << 20;
-/** Milliseconds. A shorter job is not worth getting hold of the collector. */
-const [FIRST_SWEEP_DELAY, SWEEP_INTERVAL] = [200, 25];
+const YOUNG_BUFFER_BYTES = 8 << 20;
 
 let collector: NodeJS.GCFunction | undefined;
 
@@ -25,7 +25,6 @@ function collect(type: 'minor' | 'major'): void {
  */
 export class MemoryGuard {
   private threshold: number;
-  private nextSweep = Date.now() + FIRST_SWEEP_DELAY;
   private nextCheck = 0;
 
   constructor(private readonly limit: number) {
@@ -34,9 +33,9 @@ export class MemoryGuard {
 
   check(): void {
     const now = Date.now();
-    if (now >= this.nextSweep) {
+    if (codecUse.bytes >= YOUNG_BUFFER_BYTES) {
       collect('minor');
-      this.nextSweep = Date.now() + SWEEP_INTERVAL;
+      codecUse.bytes = 0;
     }
     if (now < this.nextCheck) return;
     const room = this.threshold - process.memoryUsage.rss();

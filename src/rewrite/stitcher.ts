@@ -14,6 +14,7 @@ const LARGE_PAGE_BYTES = 64 << 10;
 const LEAST_SPLICED_PAGE_VALUES = 2048;
 /** A column that gained nothing from a dictionary goes without for this many chunks before it gets another try. */
 const CHUNKS_WITHOUT_DICTIONARY = 15;
+const LEAST_TELLING_VALUES = 128;
 
 const LARGE_DICTIONARY_BYTES = 8 << 20;
 
@@ -85,7 +86,7 @@ export class Stitcher {
 
   async finish(): Promise<WrittenChunk> {
     const chunk = await this.writer.finish();
-    if (this.triedDictionary && chunk.dictionaryLength === 0 && chunk.valueCount >= LARGE_PAGE_ENTRIES) {
+    if (this.triedDictionary && chunk.dictionaryLength === 0 && chunk.valueCount >= LEAST_TELLING_VALUES) {
       this.plainColumns.set(this.leaf.index, { rowCount: this.rowCount, chunksLeft: CHUNKS_WITHOUT_DICTIONARY });
     }
     return chunk;

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { type Intake, Layout } from '../data/layout.js';
 import { FileScan } from '../data/scan.js';
 import type { Footer } from '../parquet/footer-reader.js';
@@ -7,11 +6,10 @@ import { mapOverlapped } from '../storage/bulk.js';
 import type { Storage } from '../storage/storage.js';
 import type { AddFile } from '../table/actions.js';
 import type { Definition } from '../table/definition.js';
+import { FILES_PER_TURN, takeTurn } from '../turns.js';
 import { TINY_ROWS } from './inputs.js';
 import { InputPrefetch } from './prefetch.js';
 
-/** Local reads never leave the event loop idle, so signals and progress need a turn now and then. */
-const FILES_PER_TURN = 256;
 /** For levels and positions, and for the arrays of a sort. */
 const BYTES_PER_ENTRY = 12;
 const BYTES_PER_ROW = 32;
@@ -75,10 +73,11 @@ export class Survey {
   }
 
   private async read(add: AddFile): Promise<void> {
-    if (this.sources.size % FILES_PER_TURN === 0) await setImmediate();
+    if (this.sources.size % FILES_PER_TURN === 0) await takeTurn({ signal: this.signal });
     this.signal.throwIfAborted();
     if (this.prefetch) await this.prefetch.beforeSurvey(add);
-    const scan = await FileScan.open(this.storage, (this.layout ??= new Layout(this.definition, [], this.intake)), add);
+    this.layout ??= new Layout(this.definition, [], this.intake);
+    const scan = await FileScan.open(this.storage, this.layout, add, { wholeBytes: 0 });
     scan.close();
     const { footer } = scan.file;
     this.prefetch?.noteFooter(add, footer);

@@ -89,7 +89,14 @@ export class Workshop {
 
   /** Opens some pieces for the length of `use`, which may read the given leaves of them. */
   async withInputs<T>(pieces: Piece[], leaves: Leaf[], use: (inputs: Inputs) => Promise<T>): Promise<T> {
-    const inputs = new Inputs(this.storage, this.layout, this.scratch, leaves, this.job.workspaceBytes / 8);
+    const inputs = new Inputs(
+      this.storage,
+      this.layout,
+      this.scratch,
+      leaves,
+      pieces.length,
+      this.job.workspaceBytes / 8,
+    );
     try {
       for (const piece of pieces) {
         await inputs.add(piece, this.footers.get(piece.file.path) ?? this.surveyedFooters?.get(piece.file.path));

@@ -10,7 +10,8 @@ const LEAST_DIRECT_BYTES = 512 << 10;
 /** Syncing starts after this many cached bytes, so that the disk works while we do. */
 const SYNC_AHEAD_BYTES = 16 << 20;
 
-const [writeAsync, syncData, sync] = [promisify(write), promisify(fdatasync), promisify(fsync)];
+export const sync = promisify(fsync);
+const [writeAsync, syncData] = [promisify(write), promisify(fdatasync)];
 const freeBlocks: Buffer[] = [];
 
 /**

@@ -1,12 +1,8 @@
-import { closeSync, fsync, mkdirSync, openSync } from 'node:fs';
-import { rm, rmdir } from 'node:fs/promises';
+import { closeSync, mkdirSync, openSync, promises } from 'node:fs';
 import { dirname } from 'node:path';
-import { promisify } from 'node:util';
-import { BlockOutput } from './block-output.js';
+import { BlockOutput, sync } from './block-output.js';
 import type { FileInfo, FileWriter } from './storage.js';
 import { ioError, systemCode } from './system-errors.js';
-
-const sync = promisify(fsync);
 
 export class LocalWriter implements FileWriter {
   private readonly output: BlockOutput;
@@ -50,7 +46,7 @@ export class LocalWriter implements FileWriter {
 
   async discard(): Promise<void> {
     await this.output.close().catch(() => {});
-    await rm(this.path, { force: true }).catch(() => {});
+    await promises.rm(this.path, { force: true }).catch(() => {});
     await removeIfEmpty(this.newFolders);
   }
 }
@@ -69,7 +65,7 @@ export async function makeFolder(folder: string): Promise<void> {
 }
 
 async function removeIfEmpty(folders: string[]): Promise<void> {
-  for (const folder of folders) await rmdir(folder).catch(() => {});
+  for (const folder of folders) await promises.rmdir(folder).catch(() => {});
 }
 
 /** Makes a folder's entries durable, on the systems that can sync a folder. */

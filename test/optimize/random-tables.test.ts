@@ -16,9 +16,11 @@ test.each(SEEDS)('random table %i keeps its rows and gets true statistics', asyn
     features: ['deletionVectors', 'timestampNtz', 'typeWidening'],
   });
   const usualCodec = CODECS[seed % CODECS.length];
-  const fileCount = 2 + random.below(3);
+  // Many tiny files take another way than a few.
+  const areMany = seed % 5 === 4;
+  const fileCount = areMany ? 36 : 2 + random.below(3);
   for (let n = 0; n < fileCount; n++) {
-    const rowCount = random.pick([1, 9, 300, 2500, 5000]);
+    const rowCount = random.pick(areMany && n !== 20 ? [1, 9, 60] : [1, 9, 300, 2500, 5000]);
     const copy = [
       `COMPRESSION ${random.chance(0.8) ? usualCodec : random.pick(CODECS)}`,
       `PARQUET_VERSION ${random.pick(['V1', 'V2'])}`,

@@ -30,6 +30,15 @@ async function expectFreshIds(table) {
   expect((await snapshotOf(table.path)).domains['delta.rowTracking']).toBe(`{"rowIdHighWaterMark":${next - 1}}`);
 }
 
+test('default ids carry into their upper word', async () => {
+  const table = await trackedTable(0);
+  await appendTracked(table, ids(0, 2), { first: 2 ** 31 - 1 });
+  await appendTracked(table, ids(2, 5), { first: 2 ** 32 - 2 });
+  await optimizeTable(table.path);
+  const rows = await sql(`SELECT _row_id::DOUBLE AS rid FROM ${await queryOf(table.path)} ORDER BY id`);
+  expect(rows.map(({ rid }) => rid)).toEqual([2 ** 31 - 1, 2 ** 31, 2 ** 32 - 2, 2 ** 32 - 1, 2 ** 32]);
+});
+
 test('rows keep the id of their position before deleted rows were dropped', async () => {
   const table = await trackedTable(2);
   table.hideRows(table.adds[1], [0, 1]);

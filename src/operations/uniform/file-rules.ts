@@ -72,7 +72,7 @@ export class FileJudge {
     if (doubtful.length === 0) return;
     const { definition } = this.layout;
     const layout = new Layout(definition, scan.projection.optionalFields);
-    const relaxed = await FileScan.open(this.storage, layout, add, footer);
+    const relaxed = await FileScan.open(this.storage, layout, add, { footer });
     try {
       for (const leaf of doubtful.map(({ index }) => layout.schema.leaves[index])) {
         for (const [group, { rowCount: to }] of footer.rowGroups.entries())

@@ -1,5 +1,6 @@
 // Curves run over ranks rather than values, so that skew, outliers and long strings do no harm.
-import { contentOf } from '../../parquet/values.js';
+import { compareRanges } from '../../parquet/bounds.js';
+import { positionOf } from '../../parquet/values.js';
 import { hilbertCurve, levelsPerStep } from './hilbert.js';
 import { concatKeys, type Key, NULL, type PackedKey, pickRows, sequence, unpackKey } from './keys.js';
 import type { Curve } from './ordering.js';
@@ -43,8 +44,11 @@ export function mapCurve(sample: Key[], curve: CurveMap['curve'], sorter: RowSor
 }
 
 function isSameValue({ values, positions }: Key, a: number, b: number): boolean {
-  if (positions[a] === NULL || positions[b] === NULL) return positions[a] === positions[b];
-  return contentOf(values, positions[a]).equals(contentOf(values, positions[b]));
+  const first = positions[a];
+  const second = positions[b];
+  if (first === second || first === NULL || second === NULL) return first === second;
+  const at = (index: number): number => positionOf(values, index);
+  return compareRanges(values.view, at(first), at(first + 1), at(second), at(second + 1)) === 0;
 }
 
 function spread(rank: number, stride: number): number {

@@ -78,7 +78,9 @@ export class Engine {
         Number(limits.threads) * STREAMED_BYTES_PER_THREAD,
         Math.floor(countedBytes(resources) / 16),
       );
-      await engine.run(`SET enable_geoparquet_conversion = false; SET streaming_buffer_size = '${buffer}B'`);
+      await engine.run(`SET streaming_buffer_size = '${buffer}B'`);
+      // Prefetching holds whole row groups in memory that cannot be spilled, and every file is local anyway.
+      await engine.run('SET disable_parquet_prefetching = true; SET enable_geoparquet_conversion = false');
       return engine;
     } catch (error) {
       engine.close();

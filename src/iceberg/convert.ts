@@ -6,8 +6,19 @@ import type { Table } from '../table/table.js';
 import { changesBetween, fingerprintOf } from './delta-log.js';
 import { addDroppedNames } from './dropped-names.js';
 import { MetadataFolder, metadataPath } from './folder.js';
-import { DELTA_VERSION, describeTable, FINGERPRINT, isSameTable, keepsTypes, mappedNames } from './metadata.js';
-import { NAME_MAPPING, succeeding, TABLE_ID, type TableMetadata, trimmed } from './metadata.js';
+import {
+  DELTA_VERSION,
+  describeTable,
+  FINGERPRINT,
+  isSameTable,
+  keepsTypes,
+  mappedNames,
+  NAME_MAPPING,
+  succeeding,
+  TABLE_ID,
+  type TableMetadata,
+  trimmed,
+} from './metadata.js';
 import { deleteExpiredFiles, MAX_ATTEMPTS, outrun, publish } from './publish.js';
 import { SnapshotWriter } from './snapshot-writer.js';
 import { readState, type State } from './state.js';

@@ -3,8 +3,14 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Definition } from '../table/definition.js';
 import { metadataPath } from './folder.js';
 import { type MappedField, nameMapping } from './name-mapping.js';
-import { FIRST_PARTITION_ID, type IcebergField, icebergFields, type PartitionField } from './schema.js';
-import { partitionFields, typesById } from './schema.js';
+import {
+  FIRST_PARTITION_ID,
+  type IcebergField,
+  icebergFields,
+  type PartitionField,
+  partitionFields,
+  typesById,
+} from './schema.js';
 
 export const DELTA_VERSION = 'delta-version';
 export const FINGERPRINT = 'deltactl.commit-fingerprint';

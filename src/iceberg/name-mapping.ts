@@ -1,4 +1,5 @@
 // How Iceberg readers find the columns of a data file that has no field ids.
+import { CHANGE_TYPE } from '../data/layout.js';
 import type { Definition } from '../table/definition.js';
 import { COMMIT_VERSION_COLUMN, ROW_ID_COLUMN } from '../table/row-tracking.js';
 import { allFields, physicalName } from '../table/schema.js';
@@ -13,7 +14,7 @@ export interface MappedField {
 /** Columns that Delta writers store beside the table's own, under the ids that Iceberg reserves for the like. */
 export function bystanders(definition: Definition): MappedField[] {
   const reserved = [
-    [2147483543, definition.findColumn(['_change_type']) ? undefined : '_change_type'],
+    [2147483543, definition.findColumn([CHANGE_TYPE]) ? undefined : CHANGE_TYPE],
     [2147483540, definition.property(ROW_ID_COLUMN)],
     [2147483539, definition.property(COMMIT_VERSION_COLUMN)],
   ] as const;

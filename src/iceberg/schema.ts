@@ -4,6 +4,7 @@ import type { Definition } from '../table/definition.js';
 import { isObject } from '../table/json.js';
 import { COLUMN_ID, NESTED_IDS } from '../table/schema-change.js';
 import { type Column, type DataType, decimalOf, formatPath, physicalName, type StructField } from '../table/schema.js';
+import { isCharType } from '../table/type-text.js';
 
 export interface IcebergField {
   id: number;
@@ -45,7 +46,7 @@ const PRIMITIVES = new Map([
 /** Undefined for a type that Iceberg's format 2 lacks. */
 export function primitiveOf(type: string): string | undefined {
   const decimal = decimalOf(type);
-  if (!decimal) return /^(var)?char\(\d+\)$/.test(type) ? 'string' : PRIMITIVES.get(type);
+  if (!decimal) return isCharType(type) ? 'string' : PRIMITIVES.get(type);
   return decimal.precision <= 38 && decimal.scale >= 0 ? `decimal(${decimal.precision}, ${decimal.scale})` : undefined;
 }
 

@@ -2,11 +2,12 @@ import type { Storage } from '../storage/storage.js';
 import type { Definition } from '../table/definition.js';
 import { readLiveRows } from '../table/deletion-vector.js';
 import type { Engine } from './engine.js';
-import { quoteList, quoteName, unionAll } from './quoting.js';
+import { hiddenName, quoteList, quoteName, unionAll } from './quoting.js';
 import type { RowChoice } from './scan/hidden-rows.js';
 import { type RowFile, tableRows, type TableRows } from './table-rows.js';
 
 export const CHANGE_COLUMNS = ['_change_type', '_commit_version', '_commit_timestamp'];
+const [FILE, COUNT, COPY] = ['file', 'count', 'copy'].map(hiddenName).map(quoteName);
 
 export interface ChangedFile extends RowFile {
   version: number;
@@ -36,22 +37,22 @@ export async function changeRows(
   const columns = definition.schema.fields.map(({ name }) => quoteName(name)).join(', ');
   const scans: TableRows[] = [];
   const scan = async (files: ChangedFile[], isFeed: boolean): Promise<string> => {
-    const hidden = { file: 'deltactl_file', changeType: isFeed ? '_change_type' : undefined };
+    const hidden = { file: hiddenName('file'), changeType: isFeed ? '_change_type' : undefined };
     scans.push(await tableRows(engine, storage, definition, files, { hidden, chooseRows: changedRows(storage) }));
     const each = (value: (file: ChangedFile) => number): string =>
-      `${quoteList(files.map(value), 'BIGINT')}[deltactl_file + 1]`;
-    return `(SELECT ${columns}, ${isFeed ? '_change_type' : `${each((file) => (file.isInsert ? 1 : -1))} AS deltactl_count`},
+      `${quoteList(files.map(value), 'BIGINT')}[${FILE} + 1]`;
+    return `(SELECT ${columns}, ${isFeed ? '_change_type' : `${each((file) => (file.isInsert ? 1 : -1))} AS ${COUNT}`},
       ${each((file) => file.version)} AS _commit_version,
       make_timestamptz(${each((file) => Math.floor(file.timestamp))} * 1000) AS _commit_timestamp FROM ${scans.at(-1)!.sql})`;
   };
   const stamp = '_commit_version, _commit_timestamp';
-  const typed = `SELECT ${columns}, if(deltactl_count > 0, 'insert', 'delete') AS _change_type, ${stamp}`;
+  const typed = `SELECT ${columns}, if(${COUNT} > 0, 'insert', 'delete') AS _change_type, ${stamp}`;
   const selects = [`${typed} FROM ${await scan(whole, false)}`];
   if (feed.length > 0) selects.push(`FROM ${await scan(feed, true)}`);
   if (compared.length > 0) {
-    const balances = `SELECT ${columns}, ${stamp}, CAST(sum(deltactl_count) AS BIGINT) AS deltactl_count
-      FROM ${await scan(compared, false)} GROUP BY ALL HAVING sum(deltactl_count) != 0`;
-    selects.push(`${typed} FROM (SELECT *, unnest(range(abs(deltactl_count))) AS deltactl_copy FROM (${balances}))`);
+    const balances = `SELECT ${columns}, ${stamp}, CAST(sum(${COUNT}) AS BIGINT) AS ${COUNT}
+      FROM ${await scan(compared, false)} GROUP BY ALL HAVING sum(${COUNT}) != 0`;
+    selects.push(`${typed} FROM (SELECT *, unnest(range(abs(${COUNT}))) AS ${COPY} FROM (${balances}))`);
   }
   return {
     sql: `(${unionAll(selects)})`,

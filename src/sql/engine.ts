@@ -1,5 +1,6 @@
 import { availableParallelism, tmpdir } from 'node:os';
-import type { DuckDBConnection, DuckDBDataChunk, DuckDBInstance, DuckDBValue } from '@duckdb/node-api';
+import type { DuckDBConnection, DuckDBDataChunk, DuckDBInstance, DuckDBType, DuckDBValue } from '@duckdb/node-api';
+import { MemoryGuard } from '../rewrite/memory-guard.js';
 import { memoryLimitOf, type ResourceOptions } from '../rewrite/resources.js';
 import { storeMemory } from '../storage/object/limits.js';
 import { ScratchFolder } from '../storage/scratch-folder.js';
@@ -24,6 +25,12 @@ export interface EngineContext {
   timeZone: string;
 }
 
+/** The columns of a statement, or the members of a struct. */
+export interface Entries {
+  entryNames: readonly string[];
+  entryTypes: readonly DuckDBType[];
+}
+
 /** One in-memory DuckDB session, which runs one statement at a time and never reaches for the network. */
 export class Engine {
   private nameCount = 0;
@@ -34,7 +41,7 @@ export class Engine {
     private readonly connection: DuckDBConnection,
     /** Removed with the session. */
     readonly scratch: ScratchFolder,
-    readonly resources: ResourceOptions,
+    private readonly resources: ResourceOptions,
     readonly context: EngineContext,
   ) {
     this.threads = threadCount(resources);
@@ -121,9 +128,9 @@ export class Engine {
   }
 
   /** Returns the number of rows that the last statement wrote. */
-  run(sql: string): Promise<number> {
+  run(sql: string, parameters?: string[]): Promise<number> {
     return this.use(async (connection) => {
-      const result = await connection.run(sql);
+      const result = await connection.run(sql, parameters);
       result.closeSync();
       return result.rowsChanged;
     });
@@ -131,21 +138,45 @@ export class Engine {
 
   /** A small result, whole. `BIGINT`s, counts among them, are bigints. */
   rows<Row = Record<string, DuckDBValue>>(sql: string): Promise<Row[]> {
-    return this.use(async (connection) => (await connection.runAndReadAll(sql)).getRowObjects() as Row[]);
+    return this.use(async (connection) => {
+      const reader = await connection.runAndReadAll(sql);
+      const rows = reader.getRowObjects() as Row[];
+      reader.closeSync();
+      return rows;
+    });
   }
 
-  /** A result of any size. No other statement can run until it has been read or left. */
+  /** Without running it. */
+  async columnsOf(sql: string): Promise<Entries> {
+    const statement = await this.use((connection) => connection.prepare(sql));
+    const places = Array.from({ length: statement.columnCount }, (_, at) => at);
+    const entryNames = places.map((at) => statement.columnName(at));
+    const entryTypes = places.map((at) => statement.columnType(at));
+    statement.destroySync();
+    return { entryNames, entryTypes };
+  }
+
+  /**
+   * A result of any size. Each chunk is valid only until the next is asked for, and no other statement can run until all
+   * have been read or left.
+   */
   async *chunks(sql: string): AsyncGenerator<DuckDBDataChunk> {
     const result = await this.use((connection) => connection.stream(sql));
+    const memoryGuard = new MemoryGuard(this.memoryLimit);
     try {
-      for (let chunk; (chunk = await this.use(() => result.fetchChunk()))?.rowCount;) yield chunk;
+      for (let chunk; (chunk = await this.use(() => result.fetchChunk()))?.rowCount;) {
+        yield chunk;
+        // V8 does not know how much a chunk holds, and would keep thousands.
+        chunk.reset();
+        memoryGuard.check();
+      }
     } finally {
       result.closeSync();
     }
   }
 
-  /** Any other call, with its errors explained and the abort signal heeded. */
-  async use<T>(call: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
+  /** Explains the call's errors, and heeds the abort signal. */
+  private async use<T>(call: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
     const { signal } = this.context;
     signal.throwIfAborted();
     let timer: NodeJS.Timeout | undefined;

@@ -1,2 +1,2 @@
-// Imported dynamically through this module, the bundle requires DuckDB, which is quicker than the loader for ES modules.
+// DuckDB is loaded on demand through this module: imported directly, a bundled CommonJS package has no named exports.
 export { DuckDBInstance } from '@duckdb/node-api';

@@ -1,3 +1,4 @@
+import { CHANGE_TYPE } from '../data/layout.js';
 import { DeltactlError, hasCode } from '../errors.js';
 import type { Storage } from '../storage/storage.js';
 import type { Definition } from '../table/definition.js';
@@ -5,13 +6,13 @@ import { readLiveRows } from '../table/deletion-vector.js';
 import { unsupported } from '../table/features.js';
 import { corruptLogFile } from '../table/log-file.js';
 import { materializedColumns } from '../table/row-tracking.js';
-import type { Engine } from './engine.js';
+import type { Engine, Entries } from './engine.js';
 import { quoteFiles, quoteName, unionAll } from './quoting.js';
 import type { RowFile } from './scan/checked-footer.js';
 import { partitionValue, perFile } from './scan/file-values.js';
 import { HiddenRows, type RowChoice } from './scan/hidden-rows.js';
 import { type FileGroup, type LocalFile, LocalFiles } from './scan/local-files.js';
-import { type Entries, Misread, StoredColumns } from './scan/stored-columns.js';
+import { Misread, StoredColumns } from './scan/stored-columns.js';
 import { sqlType, type VariantForm } from './types.js';
 
 export type { RowFile };
@@ -133,8 +134,7 @@ class TableScan {
 
   private async describe(file: LocalFile): Promise<Entries> {
     try {
-      const result = await this.engine.use((connection) => connection.run(`FROM ${readParquet([file])} LIMIT 0`));
-      return { entryNames: result.columnNames(), entryTypes: result.columnTypes() };
+      return await this.engine.columnsOf(`FROM ${readParquet([file])}`);
     } catch (error) {
       throw hasCode(error, 'interrupted', 'terminated', 'limit-exceeded') ? error : new Misread();
     }
@@ -152,7 +152,7 @@ class TableScan {
 
   private hiddenValue(kind: keyof HiddenColumns, files: LocalFile[], stored: StoredColumns): string {
     if (kind === 'rowIndex') return 'file_row_number';
-    if (kind === 'changeType') return stored.extra('_change_type', 'string');
+    if (kind === 'changeType') return stored.extra(CHANGE_TYPE, 'string');
     if (kind === 'file')
       return perFile(
         files.map(({ index }) => String(index)),

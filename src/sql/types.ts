@@ -1,5 +1,6 @@
 import { unsupported } from '../table/features.js';
 import { type DataType, decimalOf } from '../table/schema.js';
+import { isCharType } from '../table/type-text.js';
 import { quoteName } from './quoting.js';
 
 const PRIMITIVES: Record<string, string> = {
@@ -37,7 +38,7 @@ export function sqlType(type: DataType, variants: VariantForm = 'parsed'): strin
 
 function primitiveType(type: string): string {
   if (Object.hasOwn(PRIMITIVES, type)) return PRIMITIVES[type];
-  if (/^(var)?char\(\d+\)$/.test(type)) return PRIMITIVES.string;
+  if (isCharType(type)) return PRIMITIVES.string;
   if (/^interval (year|month)/.test(type)) return PRIMITIVES.integer;
   if (/^interval (day|hour|minute|second)/.test(type)) return PRIMITIVES.long;
   const decimal = decimalOf(type);

@@ -59,6 +59,12 @@ test.each(answers)('%s: %s', async (timeZone, text, answer) => {
   ]);
 });
 
+test('variants cannot be compared at any depth', () => {
+  const translator = new Translator([{ fields: [field('v', 'variant')] }], { timeZone: 'UTC' });
+  for (const text of ['v', 'array(v)', "named_struct('a', array(v))"])
+    expect(() => translator.condition(`${text} = ${text}`)).toThrow(/variants cannot be compared/);
+});
+
 test('every listed function has a case', () => {
   const cases = answers.map(([, text]) => text).join('\n');
   expect(functionNames().filter((name) => /^\w+$/.test(name) && !new RegExp(`\\b${name}\\b`).test(cases))).toEqual([]);

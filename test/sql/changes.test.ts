@@ -105,3 +105,11 @@ test('--follow prints each commit as it lands, up to --to', async () => {
   expect([status, parseLines(stdout).map(({ id }) => id)]).toEqual([0, [1, 2, 3]]);
   expect(await failure('changes', table.path, '--follow')).toMatchObject({ status: 2 });
 });
+
+test("a column that is named like one of deltactl's own changes nothing", async () => {
+  const table = new TableBuilder({ columns: { id: 'long', deltactl_file: 'long', deltactl_count: 'long' } });
+  const row = (id) => `SELECT ${id}::BIGINT AS id, 5::BIGINT AS deltactl_file, 0::BIGINT AS deltactl_count`;
+  const first = await table.append(row(1));
+  table.commit([{ remove: removalOf(first) }, { add: await table.file(row(2)) }]);
+  expect(await listed(table, 1)).toEqual(['1 insert 1', '2 delete 1', '2 insert 2']);
+});

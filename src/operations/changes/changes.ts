@@ -64,7 +64,8 @@ export function changes(
       await scan.release();
       if (limit !== undefined) limit -= rows.count;
       result.toVersion = Math.max(last, result.toVersion);
-      if (!options.follow) return { fromVersion, toVersion: last, derivedVersions: plan.derivedVersions };
+      for (const version of plan.derivedVersions) result.derivedVersions.push(version);
+      if (!options.follow) return { ...result, toVersion: last };
       if (isFinal || !wantsMore || limit === 0) return result;
     }
   });

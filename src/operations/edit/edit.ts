@@ -1,5 +1,4 @@
 // What delete, update, merge and write --replace-where share: rows go by position, and new ones come in new files.
-import { hasCode } from '../../errors.js';
 import { divideResources, type ResourceOptions } from '../../rewrite/resources.js';
 import type { Engine } from '../../sql/engine.js';
 import { Translator } from '../../sql/expressions.js';
@@ -16,6 +15,7 @@ import type { Table } from '../../table/table.js';
 import { takeTurn } from '../../turns.js';
 import type { ChangeOptions, ChangeResult, Context } from '../context.js';
 import { NewFiles } from '../new-rows/new-files.js';
+import { replanOnConflict } from '../replan.js';
 import { ReadSet } from './read-set.js';
 import { HIDDEN, Removals } from './removals.js';
 import { copyRemaining, markDeleted } from './survivors.js';
@@ -154,15 +154,8 @@ export async function untilCommitted<T>(
   attempt: (snapshot: Snapshot) => Promise<T>,
 ): Promise<T> {
   divideResources(options);
-  for (let count = 1; ; count++) {
-    try {
-      // A checkpoint proves corrupt while files are chosen, which is before anything is written.
-      return await table.withSnapshot(table.listing.latest, attempt);
-    } catch (error) {
-      if (!hasCode(error, 'conflict') || count === MAX_ATTEMPTS) throw error;
-      await table.refresh();
-    }
-  }
+  // A checkpoint proves corrupt while files are chosen, which is before anything is written.
+  return replanOnConflict(table, MAX_ATTEMPTS, () => table.withSnapshot(table.listing.latest, attempt));
 }
 
 /** Whatever `work` writes and does not commit is removed. */

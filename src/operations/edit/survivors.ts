@@ -1,20 +1,14 @@
 // What stays of the files that lose rows: the same files under new deletion vectors, or copies without those rows.
-import { assertIcebergRules } from '../../data/iceberg-rules.js';
-import { Layout } from '../../data/layout.js';
-import { Pool } from '../../rewrite/pool.js';
-import { divideResources, type ResourceOptions } from '../../rewrite/resources.js';
-import { Rewriter } from '../../rewrite/rewriter.js';
-import { Survey } from '../../rewrite/survey.js';
+import type { ResourceOptions } from '../../rewrite/resources.js';
+import type { NewFile } from '../../rewrite/rewriter.js';
 import { type AddFile, totalSize } from '../../table/actions.js';
 import { inlineVector, withVector, writeVectors } from '../../table/deletion-vector-writer.js';
-import { statisticsColumns } from '../../table/statistics-columns.js';
 import type { Context } from '../context.js';
 import type { NewFiles } from '../new-rows/new-files.js';
+import { rewriting } from '../new-rows/rewriting.js';
 import { rewriteBin } from '../optimize/rewrite-bin.js';
-import { codecFor } from '../optimize/settings.js';
 import type { Thinned } from './removals.js';
 
-const BYTES_PER_THREAD = 8 << 20;
 const FILES_IN_PROGRESS_PER_THREAD = 3;
 
 export async function markDeleted(thinned: Thinned[], files: NewFiles): Promise<AddFile[]> {
@@ -28,33 +22,23 @@ export async function copyRemaining(
   thinned: Thinned[],
   files: NewFiles,
   options: ResourceOptions,
-  { signal, progress }: Context,
+  context: Context,
 ): Promise<AddFile[]> {
   if (thinned.length === 0) return [];
-  const { storage, definition, clustering } = files.target;
+  const { target } = files;
   const inputs = thinned.map(({ add, deleted }) => ({ ...add, deletionVector: inlineVector(deleted) }));
-  const bytes = totalSize(inputs);
-  const survey = new Survey(storage, definition, signal);
-  const resources = divideResources(options, Math.floor(bytes / BYTES_PER_THREAD), process.memoryUsage.rss());
-  const pool = new Pool(storage, resources, survey, signal);
-  let rewriter: Rewriter | undefined;
-  try {
-    progress.start('Rewriting', bytes, 'bytes');
-    const sources = await survey.of(inputs);
-    const layout = new Layout(definition, survey.relaxedFields);
-    assertIcebergRules(definition, layout.schema);
-    const codec = codecFor(definition, {}, survey.usualCodec);
-    const format = { layout, codec, statisticsColumns: statisticsColumns(definition, clustering) };
-    rewriter = new Rewriter(storage, format, pool, bytes, (done) => progress.advance(done));
-    const copies = await pool.inTurn(inputs.length, FILES_IN_PROGRESS_PER_THREAD, (at) =>
-      rewriteBin(rewriter!, { files: [inputs[at]], cube: null, longRuns: false }, [sources[at]], {}),
-    );
-    files.hold(copies.flat());
-    return copies.flat().map(({ add }) => ({ ...add, dataChange: true }));
-  } catch (error) {
-    await rewriter?.discardDrafts();
-    throw error;
-  } finally {
-    void pool.stop();
-  }
+  context.progress.start('Rewriting', totalSize(inputs), 'bytes');
+  const copies = await rewriting(
+    { storage: target.storage, files: inputs },
+    target,
+    options,
+    context,
+    async (rewriter, sources) => {
+      const copy = (at: number): Promise<NewFile[]> =>
+        rewriteBin(rewriter, { files: [inputs[at]], cube: null, longRuns: false }, [sources[at]], {});
+      return (await rewriter.pool.inTurn(inputs.length, FILES_IN_PROGRESS_PER_THREAD, copy)).flat();
+    },
+  );
+  files.hold(copies);
+  return copies.map(({ add }) => ({ ...add, dataChange: true }));
 }

@@ -5,10 +5,11 @@ import type { Table } from '../../table/table.js';
 import type { Context } from '../context.js';
 import { type Locate, PLACE } from '../new-rows/row-errors.js';
 import { RowWriter } from '../new-rows/row-writer.js';
-import { parseAssignments, type RowValues, selectList, updatedRow } from './assignments.js';
+import { parseAssignments } from './assignments.js';
 import { assertSameCount, type Edit, editing, type EditOptions, type EditResult, untilCommitted } from './edit.js';
 import { MatchingRows } from './matching-rows.js';
 import { ROW_ID } from './removals.js';
+import { type RowValues, selectList, updatedRow } from './row-values.js';
 
 export interface UpdateOptions extends EditOptions {
   set?: string[];

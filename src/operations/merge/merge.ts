@@ -1,7 +1,5 @@
-import { tmpdir } from 'node:os';
 import { DeltactlError } from '../../errors.js';
 import { Engine } from '../../sql/engine.js';
-import { ScratchFolder } from '../../storage/scratch-folder.js';
 import { sumOf } from '../../sum.js';
 import type { Transaction } from '../../table/commit.js';
 import type { Definition } from '../../table/definition.js';
@@ -20,9 +18,8 @@ import {
 } from '../edit/edit.js';
 import { type Batch, batchActions, isApplied } from '../new-rows/batch.js';
 import { evolved } from '../new-rows/evolution.js';
-import { drainStreams, findSources, type Sources } from '../sources/find.js';
+import { SourceOpener } from '../sources/opener.js';
 import type { SourceOptions } from '../sources/options.js';
-import { Source } from '../sources/source.js';
 import { type Clause, parseClauses, type Side, UPSERT } from './clauses.js';
 import { planMerge } from './plan.js';
 import { type MergeOutcome, MergeRun } from './run.js';
@@ -51,19 +48,17 @@ const NO_ROWS: MergeOutcome = { numSourceRows: 0, counts: new Map() };
 export async function merge(table: Table, options: MergeOptions, context: Context): Promise<MergeResult> {
   const { warnings } = table;
   const clauses = options.when ? parseClauses(options.when) : UPSERT;
-  const scratch = new ScratchFolder(options.tempDir ?? tmpdir());
-  let sources: Sources | undefined;
+  const sources = new SourceOpener(options, context, warnings);
   try {
     return await untilCommitted(table, options, async (snapshot) => {
       const before = snapshot.definition;
       const unchanged = (): Promise<MergeResult> =>
         editing(table, snapshot, before, options, context, (edit) => commit(edit, before, NO_ROWS, {}));
       if (isApplied(snapshot, options.txn)) {
-        if (!sources) await drainStreams(options.sources, scratch, context.signal);
+        await sources.skip();
         return { ...(await unchanged()), alreadyApplied: true };
       }
-      sources ??= await findSources(options.sources, options, scratch, context.signal, warnings);
-      const source = await Source.open(sources, before.schema, options, { scratch, context, warnings });
+      const source = await sources.open(before.schema);
       if (source.schema.fields.length === 0) {
         if (!clauses.some(({ side }) => side === 'not-matched-by-source')) return unchanged();
         const message = 'The source is empty, without even a header, so it does not say which rows are gone.';
@@ -81,7 +76,7 @@ export async function merge(table: Table, options: MergeOptions, context: Contex
       });
     });
   } finally {
-    scratch.remove();
+    sources.close();
   }
 }
 

@@ -2,10 +2,12 @@
 import { DeltactlError } from '../../errors.js';
 import { type Clock, Translator } from '../../sql/expressions.js';
 import { quoteName } from '../../sql/quoting.js';
+import { sparkPath, sparkText } from '../../sql/spark/spelling.js';
 import type { Definition } from '../../table/definition.js';
 import { resolveColumn } from '../../table/resolve-column.js';
 import { type Column, columnsOf, formatPath, isStruct, samePath } from '../../table/schema.js';
-import { type Assignment, insertedRow, type RowValues, updatedRow } from '../edit/assignments.js';
+import type { Assignment } from '../edit/assignments.js';
+import { insertedRow, type RowValues, updatedRow } from '../edit/row-values.js';
 import { isIdentity } from '../new-rows/identity.js';
 import type { Source } from '../sources/source.js';
 import { type Clause, type Side, UPSERT } from './clauses.js';
@@ -26,15 +28,6 @@ export interface MergePlan {
   isUpsert: boolean;
   /** Whether several source rows may match one row of the table. */
   allowsRepeats: boolean;
-}
-
-/** Backticks keep a name such as `end` or `1` from being read as something else. */
-export function sparkPath(path: string[]): string {
-  return path.map((name) => `\`${name.replaceAll('`', '``')}\``).join('.');
-}
-
-export function sparkText(text: string): string {
-  return `'${text.replace(/['\\]/g, '\\$&')}'`;
 }
 
 export function planMerge(

@@ -1,15 +1,15 @@
 // What the keys of a merge's source must be like, and which files they can be in.
 import { DeltactlError } from '../../errors.js';
 import type { Engine } from '../../sql/engine.js';
+import { member } from '../../sql/nested-values.js';
 import { quoteName } from '../../sql/quoting.js';
 import { padded } from '../../sql/spark/conditions.js';
+import { sparkPath, sparkText } from '../../sql/spark/spelling.js';
 import { declaredWidth } from '../../table/predicate/terms.js';
 import { isIntegerType } from '../../table/scalars.js';
 import { type Column, columnNames, decimalOf } from '../../table/schema.js';
 import { formatMicros } from '../../table/times.js';
-import { member } from '../new-rows/nested-sql.js';
 import { type Locate, PLACE, shown } from '../new-rows/row-errors.js';
-import { sparkPath, sparkText } from './plan.js';
 
 /** Up to this many values are looked for one by one; more are looked for as a range. */
 const MOST_LISTED = 1000;

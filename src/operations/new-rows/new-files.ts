@@ -1,27 +1,25 @@
 import { uriOf } from '../../data/file-names.js';
-import { assertIcebergRules } from '../../data/iceberg-rules.js';
-import { type Intake, Layout } from '../../data/layout.js';
+import type { Intake } from '../../data/layout.js';
 import { hasCode } from '../../errors.js';
 import { packBins } from '../../rewrite/bin-packing.js';
-import { Pool } from '../../rewrite/pool.js';
-import { divideResources, type ResourceOptions } from '../../rewrite/resources.js';
-import { type NewFile, Rewriter } from '../../rewrite/rewriter.js';
+import type { ResourceOptions } from '../../rewrite/resources.js';
+import type { NewFile, Rewriter } from '../../rewrite/rewriter.js';
 import { planRowGroups, type RowGroupPlan, USUAL_ROWS } from '../../rewrite/row-groups.js';
-import { type Source, Survey } from '../../rewrite/survey.js';
-import { type Clock } from '../../sql/expressions.js';
+import type { Source } from '../../rewrite/survey.js';
+import type { Clock } from '../../sql/expressions.js';
+import { mapOverlapped } from '../../storage/bulk.js';
 import { openStorage } from '../../storage/open.js';
 import type { Storage } from '../../storage/storage.js';
 import { sumOf } from '../../sum.js';
 import { type AddFile, type ChangeFile, type StringMap, totalSize } from '../../table/actions.js';
 import type { Definition } from '../../table/definition.js';
 import type { Column } from '../../table/schema.js';
-import { statisticsColumns } from '../../table/statistics-columns.js';
 import type { Context } from '../context.js';
-import { chosenTargetSize, codecFor } from '../optimize/settings.js';
+import { chosenTargetSize } from '../optimize/settings.js';
+import { rewriting } from './rewriting.js';
 
 /** Small enough that a later delete or merge need not rewrite much. */
 const DEFAULT_FILE_SIZE = 256 << 20;
-const BYTES_PER_THREAD = 8 << 20;
 const FILES_IN_PROGRESS_PER_THREAD = 2;
 
 /** The table that rows are written for, as it will be after the commit. */
@@ -94,37 +92,17 @@ export class NewFiles {
   }
 
   private async write(files: ReadyFile[], intake: Intake): Promise<NewFile[]> {
-    const { storage, definition, clustering } = this.target;
-    const { signal, progress } = this.context;
-    const { dryRun } = this.options;
-    const local = openStorage('/');
-    const inputs = await Promise.all(files.map((file) => describe(local, file)));
-    const bytes = totalSize(inputs);
-    const survey = new Survey(local, definition, signal, intake);
-    const pool = new Pool(
-      local,
-      divideResources(this.options, dryRun ? 1 : Math.floor(bytes / BYTES_PER_THREAD), process.memoryUsage.rss()),
-      survey,
-      signal,
-    );
-    try {
-      const sources = await survey.of(inputs);
-      const layout = new Layout(definition, intake.hasCopies ? survey.relaxedFields : [], intake);
-      assertIcebergRules(definition, layout.schema);
-      const format = {
-        layout,
-        codec: codecFor(definition, {}, survey.usualCodec),
-        statisticsColumns: statisticsColumns(definition, clustering),
-      };
-      const fileSize = chosenTargetSize(definition, {}) ?? DEFAULT_FILE_SIZE;
+    const { target, options, context } = this;
+    const storage = openStorage('/');
+    const inputs = { storage, files: await mapOverlapped(storage, files, (file) => describe(storage, file)), intake };
+    const fileSize = chosenTargetSize(target.definition, {}) ?? DEFAULT_FILE_SIZE;
+    const resources = options.dryRun ? { ...options, threads: 1 } : options;
+    return rewriting(inputs, target, resources, context, async (rewriter, sources) => {
       const plans = byPartition(sources).flatMap((partition) => planFiles(partition, fileSize));
-      if (dryRun) return plans.map(estimate);
-      progress.start('Writing', bytes, 'bytes');
-      const rewriter = new Rewriter(storage, format, pool, bytes, (done) => progress.advance(done));
-      return await writeFiles(rewriter, plans, rowsOf(sources));
-    } finally {
-      void pool.stop();
-    }
+      if (options.dryRun) return plans.map(estimate);
+      context.progress.start('Writing', totalSize(inputs.files), 'bytes');
+      return writeFiles(rewriter, plans, rowsOf(sources));
+    });
   }
 }
 
@@ -135,17 +113,12 @@ async function describe(local: Storage, { path, partitionValues }: ReadyFile): P
 }
 
 async function writeFiles(rewriter: Rewriter, plans: RowGroupPlan[][], expected: number): Promise<NewFile[]> {
-  try {
-    const written = await rewriter.pool.inTurn(plans.length, FILES_IN_PROGRESS_PER_THREAD, (index) =>
-      rewriter.write(plans[index][0].pieces[0].file.partitionValues, rewriter.stitchTasks(plans[index])),
-    );
-    const actual = sumOf(written, ({ rowCount }) => rowCount);
-    if (actual !== expected) throw new Error(`${actual} rows were written in place of ${expected}.`);
-    return written;
-  } catch (error) {
-    await rewriter.discardDrafts();
-    throw error;
-  }
+  const written = await rewriter.pool.inTurn(plans.length, FILES_IN_PROGRESS_PER_THREAD, (index) =>
+    rewriter.write(plans[index][0].pieces[0].file.partitionValues, rewriter.stitchTasks(plans[index])),
+  );
+  const actual = sumOf(written, ({ rowCount }) => rowCount);
+  if (actual !== expected) throw new Error(`${actual} rows were written in place of ${expected}.`);
+  return written;
 }
 
 function estimate(groups: RowGroupPlan[]): NewFile {

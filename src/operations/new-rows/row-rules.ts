@@ -1,12 +1,12 @@
 // What a table asks of every new row.
 import type { Clock, Translator } from '../../sql/expressions.js';
+import { member } from '../../sql/nested-values.js';
 import { quoteName, quoteText } from '../../sql/quoting.js';
 import type { Definition } from '../../table/definition.js';
 import { isObject } from '../../table/json.js';
 import { CONSTRAINT_PREFIX } from '../../table/properties.js';
 import { type DataType, formatPath, invalidSchema, type StructField } from '../../table/schema.js';
 import { DECLARED_TYPE, parseType } from '../../table/type-text.js';
-import { member } from './nested-sql.js';
 import { unspellable } from './partition-values.js';
 import { failure, type RowFault, shown } from './row-errors.js';
 import { columnsIn, translatorFor } from './table-expressions.js';

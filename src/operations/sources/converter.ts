@@ -1,14 +1,14 @@
 import { DeltactlError } from '../../errors.js';
+import { mapEntries, mapList, member, packStruct, unlessNull } from '../../sql/nested-values.js';
 import { quoteText } from '../../sql/quoting.js';
 import { isNumber, isTime } from '../../sql/spark/casts.js';
 import { clockOf, fromClock } from '../../sql/spark/clock.js';
 import { sqlType } from '../../sql/types.js';
 import { isIntegerType } from '../../table/scalars.js';
 import { type DataType, decimalOf, formatPath, formatType } from '../../table/schema.js';
-import { mapEntries, mapList, member, packStruct } from '../new-rows/nested-sql.js';
 import { failure, shown } from '../new-rows/row-errors.js';
 import type { Notation } from './notation.js';
-import { JSON_TEXT, nameKey, TEXT } from './options.js';
+import { JSON_TEXT, nameKey, TEXT } from './parts.js';
 import { exactDate, exactDecimal, type Parsed, parsedText } from './text-values.js';
 
 const WIDEN_HINT = 'Correct it, or give the column a wider type with "deltactl alter --widen-column".';
@@ -35,23 +35,16 @@ export class Converter {
       (item: string): string =>
         this.convert(item, innerFrom, innerTo, [...path, step]);
     if (from.type === 'array' && to.type === 'array')
-      return mapList(value, path.length, inner(from.elementType, to.elementType, 'element'));
+      return mapList(value, inner(from.elementType, to.elementType, 'element'));
     if (from.type === 'map' && to.type === 'map')
-      return mapEntries(
-        `map_entries(${value})`,
-        path.length,
-        inner(from.keyType, to.keyType, 'key'),
-        inner(from.valueType, to.valueType, 'value'),
-      );
+      return mapEntries(value, inner(from.keyType, to.keyType, 'key'), inner(from.valueType, to.valueType, 'value'));
     if (from.type !== 'struct' || to.type !== 'struct') throw mismatch(path, from, to);
     const offered = new Map(from.fields.map((field) => [nameKey(field.name), field]));
-    return packStruct(
-      value,
-      to.fields.map(({ name, type }) => {
-        const twin = offered.get(nameKey(name));
-        return [name, inner(twin?.type ?? 'void', type, name)(member(value, twin?.name ?? name))];
-      }),
-    );
+    const members = to.fields.map(({ name, type }): [string, string] => {
+      const twin = offered.get(nameKey(name));
+      return [name, inner(twin?.type ?? 'void', type, name)(member(value, twin?.name ?? name))];
+    });
+    return unlessNull(value, packStruct(members));
   }
 
   private text(value: string, to: DataType, isJson: boolean, path: string[]): string {

@@ -2,7 +2,7 @@
 import { DeltactlError } from '../../errors.js';
 import { cellText, CsvParser, type CsvRecord, isBlank, MalformedCsv } from './csv-records.js';
 import type { SourceFile } from './find.js';
-import { nameKey, type Reading } from './options.js';
+import { nameKey, type Reading } from './parts.js';
 import { badText, MAX_COLUMNS } from './text-file.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];

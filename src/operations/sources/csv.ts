@@ -6,8 +6,8 @@ import { type CsvHeader, findHeader, LAYOUT_HINT } from './csv-header.js';
 import { cellText, CsvParser, type CsvRecord, isBlank, MalformedCsv } from './csv-records.js';
 import type { SourceFile } from './find.js';
 import { JsonShape, rewrittenType } from './json-shape.js';
-import { parsing } from './json.js';
-import { nameKey, type Part, type Reading, structOf, TEXT } from './options.js';
+import { withParsedJson } from './json.js';
+import { nameKey, type Part, type Reading, structOf, TEXT } from './parts.js';
 import { badText, readText, RowSpool } from './text-file.js';
 import { TypeGuess } from './type-guess.js';
 
@@ -112,7 +112,7 @@ export class CsvReader {
         if (names[at] === '') assertEmpty(file, line, at, cell);
         else if (cell === '' || (nulls.size > 0 && nulls.has(cell))) row += ',';
         else if (shapes[at]) {
-          const json = parsing(file, line, cellText(cell).trim() || 'null', names[at], (value) =>
+          const json = withParsedJson(file, line, cellText(cell).trim() || 'null', names[at], (value) =>
             shapes[at]!.rewrite(value),
           );
           row += json === 'null' ? ',' : `,${quoted(json)}`;

@@ -4,14 +4,15 @@ import { DeltactlError } from '../../errors.js';
 import { plural } from '../../figures.js';
 import { MAGIC } from '../../parquet/format.js';
 import { isStoreUrl } from '../../storage/address.js';
-import { copyStream, inputKind, readChunks, STANDARD_INPUT } from '../../storage/input-files.js';
+import { magicOf } from '../../storage/blocks.js';
+import { copyStream, inputKind, STANDARD_INPUT } from '../../storage/input-files.js';
 import { openStorage } from '../../storage/open.js';
 import type { ScratchFolder } from '../../storage/scratch-folder.js';
 import type { Storage } from '../../storage/storage.js';
 import { LOG_FOLDER } from '../../table/log-listing.js';
 import { pairsOf } from '../convert/partitioning.js';
 import { SOURCE_FORMATS, type SourceOptions } from './options.js';
-import { fetchRemoteFiles, isRemoteFile, remoteBlocks } from './remote-files.js';
+import { fetchRemoteFiles, isRemoteFile, splitUrl } from './remote-files.js';
 
 const GLOB = /[*?[{]/;
 const FORMAT_HINT = `Add --format with one of ${SOURCE_FORMATS.join(', ')}.`;
@@ -86,11 +87,6 @@ async function findInStore(
   else throw absent(location);
 }
 
-/** Reads standard input to its end, since the command that feeds it would fail on a closed pipe. */
-export async function drainStreams(locations: string[], scratch: ScratchFolder, signal: AbortSignal): Promise<void> {
-  if (locations.includes(STANDARD_INPUT)) await copyStream(STANDARD_INPUT, scratch.newPath(), signal);
-}
-
 async function spool(
   location: string,
   options: SourceOptions,
@@ -117,12 +113,9 @@ async function matchingFiles(glob: string, options: SourceOptions, warnings: Set
   const isMatch = picomatch(pattern || '*', { nonegate: true });
   const depth = pattern.includes('**') ? Infinity : pattern.split('/').length;
   const root = base || '.';
-  const files: SourceFile[] = [];
   // As in a shell, a match that is a folder stands for all that is in it.
-  for (const path of await walk(root, [], depth, (steps) => isMatch(steps.join('/')))) {
-    const file = await foundFile(root, path, options, warnings);
-    if (file) files.push(file);
-  }
+  const paths = await walk(root, [], depth, (steps) => isMatch(steps.join('/')));
+  const files = await foundFiles(root, paths, options, warnings);
   if (files.length === 0)
     throw badSource(`No file to read matches ${glob}.`, 'Check the pattern and the current folder.');
   return files;
@@ -130,11 +123,7 @@ async function matchingFiles(glob: string, options: SourceOptions, warnings: Set
 
 async function folderFiles(folder: string, options: SourceOptions, warnings: Set<string>): Promise<SourceFile[]> {
   if (!isStoreUrl(folder) && !inputKind(folder)) throw absent(folder);
-  const files: SourceFile[] = [];
-  for (const path of await walk(folder, [], 0, () => true)) {
-    const file = await foundFile(folder, path, options, warnings);
-    if (file) files.push(file);
-  }
+  const files = await foundFiles(folder, await walk(folder, [], 0, () => true), options, warnings);
   if (files.length === 0) throw badSource(`${folder} holds no file to read.`, FORMAT_HINT);
   const formats = new Set(files.map(({ format }) => format));
   if (formats.size === 1) return files;
@@ -169,22 +158,23 @@ async function walk(
   return found.flat();
 }
 
-/** Null, with a warning, for a file that is something else. */
-async function foundFile(
+/** A file that is something else is left out, with a warning. */
+async function foundFiles(
   root: string,
-  steps: string[],
+  paths: string[][],
   options: SourceOptions,
   warnings: Set<string>,
-): Promise<SourceFile | null> {
-  const name = below(root, steps);
+): Promise<SourceFile[]> {
   const wanted = options.format && formatByName(`.${options.format}`);
-  const format = formatByName(name) ?? wanted ?? (await formatByContent(name));
-  if (!format || format !== (wanted ?? format)) {
-    warnings.add(`${name} was left out: it is not ${options.format ?? 'Parquet, CSV or JSON'}, by its name.`);
-    return null;
+  const files: SourceFile[] = [];
+  for (const steps of paths) {
+    const name = below(root, steps);
+    const format = formatByName(name) ?? wanted ?? (await formatByContent(name));
+    if (format && format === (wanted ?? format))
+      files.push({ path: absolute(name), name, format, folderValues: pairsOf(steps.slice(0, -1).join('/')) });
+    else warnings.add(`${name} was left out: it is not ${options.format ?? 'Parquet, CSV or JSON'}, by its name.`);
   }
-  const folderValues = pairsOf(steps.slice(0, -1).join('/'));
-  return { path: absolute(name), name, format, folderValues };
+  return files;
 }
 
 function formatByName(path: string): Format | undefined {
@@ -192,9 +182,8 @@ function formatByName(path: string): Format | undefined {
 }
 
 async function formatByContent(path: string): Promise<Format | undefined> {
-  for await (const chunk of isStoreUrl(path) ? remoteBlocks(path) : readChunks(path))
-    return chunk.subarray(0, MAGIC.length).equals(MAGIC) ? 'parquet' : undefined;
-  return undefined;
+  const magic = await (isStoreUrl(path) ? magicOf(...splitUrl(path)) : magicOf(openStorage('/'), resolve(path)));
+  return magic === MAGIC.toString('latin1') ? 'parquet' : undefined;
 }
 
 function below(root: string, steps: string[]): string {

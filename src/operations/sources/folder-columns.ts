@@ -2,7 +2,7 @@ import { quoteList, quoteName } from '../../sql/quoting.js';
 import type { StructType } from '../../table/schema.js';
 import { PLACE } from '../new-rows/row-errors.js';
 import type { SourceFile } from './find.js';
-import { nameKey, type Part, type Reading, structOf, TEXT } from './options.js';
+import { nameKey, type Part, type Reading, structOf, TEXT } from './parts.js';
 import { TypeGuess } from './type-guess.js';
 
 /** Adds the columns that `key=value` folders name to the parts that do not store them. `files` are in the order of `places`. */

@@ -3,7 +3,7 @@ import { MAX_NESTING } from '../../parquet/format.js';
 import { sqlType } from '../../sql/types.js';
 import { type DataType, formatPath, formatType, isStruct, mapLeafTypes } from '../../table/schema.js';
 import type { Notation } from './notation.js';
-import { JSON_TEXT, nameKey, structOf } from './options.js';
+import { JSON_TEXT, nameKey, structOf } from './parts.js';
 import { MAX_COLUMNS } from './text-file.js';
 import { TypeGuess } from './type-guess.js';
 

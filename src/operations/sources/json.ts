@@ -5,7 +5,7 @@ import { PLACE } from '../new-rows/row-errors.js';
 import type { SourceFile } from './find.js';
 import { type JsonRecord, JsonSplitter, MalformedJson } from './json-records.js';
 import { JsonShape, rewrittenType, WrongShape } from './json-shape.js';
-import { nameKey, type Part, type Reading } from './options.js';
+import { nameKey, type Part, type Reading } from './parts.js';
 import { badText, countLineEnds, readText, RowSpool } from './text-file.js';
 
 const SYNTAX_HINT = 'Give JSON objects, one on each line or in an array.';
@@ -65,7 +65,7 @@ export class JsonReader {
   }
 
   private take(file: SourceFile, index: number, { line, text }: JsonRecord): void {
-    parsing(file, line, text, null, (value) => {
+    withParsedJson(file, line, text, null, (value) => {
       const row = this.shape.rewrite(value);
       this.spoolFor(value as object).add(`{"file":${index},"line":${line},"item":${row}}`);
     });
@@ -89,7 +89,7 @@ export class JsonReader {
 }
 
 /** Explains faults in the text, and those that `use` finds in the value. `column` is that of a CSV cell. */
-export function parsing<T>(
+export function withParsedJson<T>(
   file: SourceFile,
   line: number,
   text: string,

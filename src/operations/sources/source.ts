@@ -24,16 +24,8 @@ import type { Sources } from './find.js';
 import { withFolderColumns } from './folder-columns.js';
 import { JsonReader } from './json.js';
 import { Notation } from './notation.js';
-import {
-  JSON_TEXT,
-  nameKey,
-  type ParquetGroup,
-  type Part,
-  type Reading,
-  type SourceOptions,
-  structOf,
-  TEXT,
-} from './options.js';
+import type { SourceOptions } from './options.js';
+import { JSON_TEXT, nameKey, type ParquetGroup, type Part, type Reading, structOf, TEXT } from './parts.js';
 import { ParquetReader, tablePart } from './stored-parts.js';
 
 export interface SourceRows {
@@ -65,7 +57,7 @@ export class Source {
     this.locate = ({ file, row }, column) => reading.places[file](row, column);
   }
 
-  /** Reads footers and logs, and checks the shape of text files. `tableSchema` is null where the source decides the types. */
+  /** Reads footers and logs, and checks the shape of text files. */
   static async open(
     { files, tables }: Sources,
     tableSchema: StructType | null,

@@ -22,7 +22,7 @@ import { FILES_PER_TURN, takeTurn } from '../../turns.js';
 import { PLACE } from '../new-rows/row-errors.js';
 import type { SourceFile } from './find.js';
 import { findFinerTime } from './nanoseconds.js';
-import type { ParquetGroup, Part, Reading } from './options.js';
+import type { ParquetGroup, Part, Reading } from './parts.js';
 
 const HIDDEN = { file: hiddenName('file'), rowIndex: hiddenName('row') };
 

@@ -2,7 +2,7 @@
 import { DeltactlError } from '../../errors.js';
 import { appendTemporary, readChunks } from '../../storage/input-files.js';
 import type { SourceFile } from './find.js';
-import type { Reading } from './options.js';
+import type { Reading } from './parts.js';
 
 /** In characters. Beyond it, a quote or bracket that is never closed would take all memory. */
 export const MAX_RECORD_LENGTH = 16 << 20;

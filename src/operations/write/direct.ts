@@ -2,14 +2,14 @@
 import { calendarOf } from '../../data/calendar.js';
 import { Layout } from '../../data/layout.js';
 import { project } from '../../data/projection.js';
-import { type Clock } from '../../sql/expressions.js';
+import type { Clock } from '../../sql/expressions.js';
 import type { Definition } from '../../table/definition.js';
 import { mergeSchemas } from '../../table/schema-merge.js';
 import { samePath } from '../../table/schema.js';
 import { isIdentity } from '../new-rows/identity.js';
 import type { ReadyFile } from '../new-rows/new-files.js';
 import { contentRules, defaultOf, generationOf } from '../new-rows/row-rules.js';
-import type { ParquetGroup } from '../sources/options.js';
+import type { ParquetGroup } from '../sources/parts.js';
 
 /** Null if any row needs to be checked, converted, completed or sent to a partition. */
 export function readyFiles(groups: ParquetGroup[], definition: Definition, clock: Clock): ReadyFile[] | null {

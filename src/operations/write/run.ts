@@ -1,5 +1,4 @@
 import { DeltactlError } from '../../errors.js';
-import type { ScratchFolder } from '../../storage/scratch-folder.js';
 import { assertMayChange, assertVersion } from '../../table/commit.js';
 import type { Definition } from '../../table/definition.js';
 import type { Snapshot } from '../../table/snapshot.js';
@@ -8,8 +7,8 @@ import type { Context } from '../context.js';
 import { isApplied } from '../new-rows/batch.js';
 import { assertTakesValues } from '../new-rows/identity.js';
 import { NewFiles } from '../new-rows/new-files.js';
-import { drainStreams, findSources, type Sources } from '../sources/find.js';
-import { Source } from '../sources/source.js';
+import type { SourceOpener } from '../sources/opener.js';
+import type { Source } from '../sources/source.js';
 import { assertSameShape, type Destination, existingDestination, newDestination } from './destination.js';
 import { WriteJob } from './job.js';
 import { assertFreeFolder } from './new-folder.js';
@@ -22,13 +21,12 @@ import { appendOrOverwrite } from './whole-files.js';
 export class WriteRun {
   /** As the last attempt leaves the table. */
   definition: Definition | undefined;
-  private sources: Sources | undefined;
 
   constructor(
     private readonly table: Table,
     private readonly options: WriteOptions,
     private readonly context: Context,
-    private readonly scratch: ScratchFolder,
+    private readonly sources: SourceOpener,
   ) {}
 
   /** A `conflict` means that the rows must be written again, for the table as it now is. */
@@ -44,19 +42,19 @@ export class WriteRun {
     const { table, options } = this;
     assertVersion(-1, options);
     await assertFreeFolder(table);
-    const source = await this.openSource(null);
+    const source = await this.sources.open(null);
     return this.carryOut(source, newDestination(table, source.schema, options), appendOrOverwrite);
   }
 
   private async change(snapshot: Snapshot): Promise<WriteResult> {
     const { table, options } = this;
     if (isApplied(snapshot, options.txn)) {
-      if (!this.sources) await drainStreams(options.sources, this.scratch, this.context.signal);
+      await this.sources.skip();
       return { ...nothingWritten(snapshot, options), alreadyApplied: true };
     }
     await assertMayChange(snapshot, options);
     assertSameShape(snapshot, options);
-    const source = await this.openSource(options.overwriteSchema ? null : snapshot.definition);
+    const source = await this.sources.open(options.overwriteSchema ? null : snapshot.definition.schema);
     if (source.schema.fields.length === 0 && modeOf(options) === 'overwrite') {
       const message = 'The source is empty, without even a header, so it replaces nothing.';
       const hint = 'A command that failed may have left it so. To remove rows, use "deltactl delete".';
@@ -66,13 +64,6 @@ export class WriteRun {
     return this.carryOut(source, existingDestination(table, snapshot, source.schema, options), (job) =>
       predicate === undefined ? appendOrOverwrite(job) : replaceWhere(job, predicate),
     );
-  }
-
-  private async openSource(definition: Definition | null): Promise<Source> {
-    const { options, context, scratch } = this;
-    const { warnings } = this.table;
-    this.sources ??= await findSources(options.sources, options, scratch, context.signal, warnings);
-    return Source.open(this.sources, definition?.schema ?? null, options, { scratch, context, warnings });
   }
 
   /** Whatever `work` writes and does not commit is removed. */

@@ -1,11 +1,11 @@
-import { tmpdir } from 'node:os';
-import { hasCode, messageOf } from '../../errors.js';
+import { messageOf } from '../../errors.js';
 import { divideResources } from '../../rewrite/resources.js';
-import { ScratchFolder } from '../../storage/scratch-folder.js';
 import type { Definition } from '../../table/definition.js';
 import type { Table } from '../../table/table.js';
 import type { Context } from '../context.js';
 import type { OptimizeResult } from '../optimize/result.js';
+import { replanOnConflict } from '../replan.js';
+import { SourceOpener } from '../sources/opener.js';
 import { assertConsistent, type WriteOptions } from './options.js';
 import type { WriteResult } from './result.js';
 import { WriteRun } from './run.js';
@@ -16,20 +16,9 @@ const MAX_ATTEMPTS = 10;
 export async function write(table: Table, options: WriteOptions, context: Context): Promise<WriteResult> {
   assertConsistent(options);
   divideResources(options);
-  const scratch = new ScratchFolder(options.tempDir ?? tmpdir());
-  const run = new WriteRun(table, options, context, scratch);
-  let result: WriteResult | undefined;
-  try {
-    for (let attempt = 1; !result; attempt++) {
-      result = await run.attempt().catch(async (error: unknown) => {
-        if (!hasCode(error, 'conflict') || attempt === MAX_ATTEMPTS) throw error;
-        await table.refresh();
-        return undefined;
-      });
-    }
-  } finally {
-    scratch.remove();
-  }
+  const sources = new SourceOpener(options, context, table.warnings);
+  const run = new WriteRun(table, options, context, sources);
+  const result = await replanOnConflict(table, MAX_ATTEMPTS, () => run.attempt()).finally(() => sources.close());
   const autoCompaction = result.version === null ? null : await autoCompact(table, run.definition!, options, context);
   return { ...result, version: autoCompaction?.version ?? result.version, autoCompaction };
 }

@@ -1,8 +1,10 @@
 // What a user's SQL requires of a table's rows, as a Spark predicate by which to skip files. The dialects differ, so it
 // takes only comparisons of a column with a literal that are sure to mean the same in both.
 import type { Definition } from '../../table/definition.js';
+import { declaredWidth } from '../../table/predicate/terms.js';
 import { isIntegerType } from '../../table/scalars.js';
-import { type Column, decimalOf } from '../../table/schema.js';
+import { type Column, decimalOf, type StructField } from '../../table/schema.js';
+import { sparkPath, sparkText } from '../spark/spelling.js';
 import type { SyntaxNode } from './syntax-tree.js';
 
 const COMPARATORS: Record<string, string> = {
@@ -35,7 +37,7 @@ export function impliedPredicate(
     const select = nodes.find((node) => node.from_table && passesRowsOn(node.from_table, reference));
     if (!select?.where_clause || select.sample || reference.column_name_alias) return null;
     const scope = { alias: reference.alias ?? name, isAlone: isAlone && select.from_table === reference };
-    return new Reading(definition, timeZone, scope).condition(select.where_clause, true);
+    return new WhereClause(definition, timeZone, scope).condition(select.where_clause, true);
   });
   return predicates.length === 0 || predicates.includes(null) ? null : predicates.join(' OR ');
 }
@@ -55,7 +57,7 @@ function isSame(a: string | undefined, b: string): boolean {
   return typeof a === 'string' && fold(a) === fold(b);
 }
 
-class Reading {
+class WhereClause {
   constructor(
     private readonly definition: Definition,
     private readonly timeZone: string,
@@ -117,8 +119,7 @@ class Reading {
     // DuckDB sees a variant's own null as SQL's.
     if (!column || column.field.type === 'variant') return null;
     const literals = others.flatMap((other) => this.literal(other, column) ?? []);
-    const name = column.path.map((part) => `\`${part.replaceAll('`', '``')}\``).join('.');
-    return literals.length === others.length ? `(${spell(name, literals)})` : null;
+    return literals.length === others.length ? `(${spell(sparkPath(column.path), literals)})` : null;
   }
 
   private column({ class: kind, column_names: names }: SyntaxNode): Column | undefined {
@@ -131,11 +132,11 @@ class Reading {
     );
   }
 
-  private literal(node: SyntaxNode, { field: { type, metadata } }: Column): string | null {
+  private literal(node: SyntaxNode, { field }: Column): string | null {
+    const { type } = field;
     const cast = node.class === 'CAST' ? (node.type_expr?.children ? '?' : node.type_expr?.type_name) : 'none';
     const { kind, text = '' } = (cast === 'none' ? node : node.child!).literal ?? {};
-    if (kind === 'STRING')
-      return this.isSameText(text, cast?.toLowerCase(), type, metadata) ? `'${text.replace(/['\\]/g, '\\$&')}'` : null;
+    if (kind === 'STRING') return this.isSameText(text, cast?.toLowerCase(), field) ? sparkText(text) : null;
     if (cast !== 'none') return null;
     if (kind === 'BOOLEAN') return type === 'boolean' ? text : null;
     if (kind === 'INTEGER' && isIntegerType(type) && /^-?\d{1,19}$/.test(text)) return text;
@@ -143,14 +144,10 @@ class Reading {
     return (kind === 'INTEGER' || kind === 'NUMERIC') && isNumeric && NUMBER.test(text) ? text : null;
   }
 
-  private isSameText(
-    text: string,
-    cast: string | undefined,
-    type: unknown,
-    metadata: Record<string, unknown>,
-  ): boolean {
+  private isSameText(text: string, cast: string | undefined, field: StructField): boolean {
+    const { type } = field;
     // Spark pads a CHAR(n) before it compares.
-    if (type === 'string') return cast === 'none' && !String(metadata.__CHAR_VARCHAR_TYPE_STRING).startsWith('char');
+    if (type === 'string') return cast === 'none' && declaredWidth(field) === 0;
     if (type === 'date') return (cast === 'none' || cast === 'date') && DATE.test(text);
     if ((type !== 'timestamp' && type !== 'timestamp_ntz') || this.timeZone !== 'UTC') return false;
     return cast === 'date' ? DATE.test(text) : /^(none|timestamp|timestamptz)$/.test(cast ?? '') && TIME.test(text);

@@ -1,5 +1,4 @@
 import { type DuckDBType, DuckDBTypeId } from '@duckdb/node-api';
-import { MemoryGuard } from '../../rewrite/memory-guard.js';
 import { blocksOf } from '../../storage/blocks.js';
 import type { Engine } from '../engine.js';
 import { quoteName, quoteText } from '../quoting.js';
@@ -28,7 +27,6 @@ export class ResultRows {
   count = 0;
   private readonly values: string[];
   private readonly source: string;
-  private readonly memoryGuard: MemoryGuard;
 
   private constructor(
     private readonly engine: Engine,
@@ -36,22 +34,17 @@ export class ResultRows {
     private readonly limit: number | undefined,
     /** Distinct, whatever the statement calls them. */
     readonly names: string[],
-    private readonly types: DuckDBType[],
+    private readonly types: readonly DuckDBType[],
   ) {
     this.values = names.map((_, at) => `c${at}`);
     const rows = `FROM query(${quoteText(sql)}) AS result(${this.values.join(', ')})`;
     this.source = limit === undefined ? rows : `FROM (${rows} ${limitClause(limit)})`;
-    this.memoryGuard = new MemoryGuard(engine.memoryLimit);
   }
 
   static async of(engine: Engine, sql: string, limit?: number): Promise<ResultRows> {
-    const statement = await engine.use((connection) => connection.prepare(sql));
-    const places = Array.from({ length: statement.columnCount }, (_, at) => at);
-    const names = distinct(places.map((at) => statement.columnName(at)));
-    const types = places.map((at) => statement.columnType(at));
-    statement.destroySync();
-    await engine.fitWidth(names.length);
-    return new ResultRows(engine, sql, limit, names, types);
+    const { entryNames, entryTypes } = await engine.columnsOf(sql);
+    await engine.fitWidth(entryNames.length);
+    return new ResultRows(engine, sql, limit, distinct(entryNames), entryTypes);
   }
 
   get areNumbers(): boolean[] {
@@ -130,9 +123,6 @@ export class ResultRows {
     for await (const chunk of this.engine.chunks(`SELECT ${values.join(', ')} ${source}`)) {
       this.count += chunk.rowCount;
       yield chunk;
-      // V8 does not know how much a chunk holds, and would keep thousands.
-      chunk.reset();
-      this.memoryGuard.check();
     }
   }
 }
@@ -153,7 +143,7 @@ function limitClause(limit: number): string {
   return `LIMIT ${limit <= MOST_HELD_ROWS ? limit : `(SELECT ${limit})`}`;
 }
 
-function distinct(names: string[]): string[] {
+function distinct(names: readonly string[]): string[] {
   const taken = new Set<string>();
   return names.map((name) => {
     let free = name;

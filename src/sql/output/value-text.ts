@@ -1,5 +1,6 @@
 // SQL that spells out a value of any type exactly. DuckDB's own JSON rounds decimals and writes NaN bare.
 import { type DuckDBType, DuckDBTypeId as Id } from '@duckdb/node-api';
+import { mapList, member, newVariable, unlessNull } from '../nested-values.js';
 import { quoteText } from '../quoting.js';
 
 const SMALL_INTEGERS = [Id.TINYINT, Id.SMALLINT, Id.INTEGER, Id.UTINYINT, Id.USMALLINT, Id.UINTEGER];
@@ -20,10 +21,10 @@ export function hasPlainText(type: DuckDBType): boolean {
 }
 
 /** A `VARCHAR`, null for null. Times are ISO 8601, binaries Base64 and nested values JSON. */
-export function textOf(sql: string, type: DuckDBType, depth = 0): string {
+export function textOf(sql: string, type: DuckDBType): string {
   const { typeId } = type;
   const cast = `CAST(${sql} AS VARCHAR)`;
-  if (NESTED.includes(typeId)) return nullableJson(sql, type, depth);
+  if (NESTED.includes(typeId)) return nullableJson(sql, type);
   if (typeId === Id.BLOB) return `to_base64(${sql})`;
   if (typeId === Id.FLOAT || typeId === Id.DOUBLE)
     return `CASE WHEN isfinite(${sql}) THEN ${cast} WHEN isnan(${sql}) THEN 'NaN' WHEN ${sql} > 0 THEN 'Infinity' WHEN ${sql} < 0 THEN '-Infinity' END`;
@@ -41,46 +42,41 @@ function isoTime(sql: string, zone: string): string {
   return `if(epoch_us(${sql}) % 1000 = 0, ${format('%g')}, ${format('%f')})`;
 }
 
-export function jsonObject(
-  names: readonly string[],
-  values: string[],
-  types: readonly DuckDBType[],
-  depth = 0,
-): string {
+export function jsonObject(names: readonly string[], values: string[], types: readonly DuckDBType[]): string {
   const members = names.flatMap((name, at) => [
     quoteText(`${at === 0 ? '' : ','}${JSON.stringify(name)}:`),
-    jsonOf(values[at], types[at], depth),
+    jsonOf(values[at], types[at]),
   ]);
   return `concat(${["'{'", ...members, "'}'"].join(', ')})`;
 }
 
-function jsonOf(sql: string, type: DuckDBType, depth: number): string {
-  return `coalesce(${nullableJson(sql, type, depth)}, 'null')`;
+function jsonOf(sql: string, type: DuckDBType): string {
+  return `coalesce(${nullableJson(sql, type)}, 'null')`;
 }
 
-function nullableJson(sql: string, type: DuckDBType, depth: number): string {
-  const item = `item${depth}`;
-  const joined = (list: string, member: string): string =>
-    `array_to_string(list_transform(${list}, lambda ${item}: ${member}), ',')`;
-  const unlessNull = (json: string): string => `CASE WHEN ${sql} IS NOT NULL THEN ${json} END`;
+function nullableJson(sql: string, type: DuckDBType): string {
+  const joined = (list: string, spell: (item: string) => string): string =>
+    `array_to_string(${mapList(list, spell)}, ',')`;
   switch (type.typeId) {
     case Id.LIST:
     case Id.ARRAY:
-      return unlessNull(`concat('[', ${joined(sql, jsonOf(item, type.valueType, depth + 1))}, ']')`);
+      return unlessNull(sql, `concat('[', ${joined(sql, (item) => jsonOf(item, type.valueType))}, ']')`);
     case Id.MAP: {
-      const key = `CAST(to_json(${textOf(`${item}['key']`, type.keyType, depth + 1)}) AS VARCHAR)`;
-      const entry = `concat(${key}, ':', ${jsonOf(`${item}['value']`, type.valueType, depth + 1)})`;
-      return unlessNull(`concat('{', ${joined(`map_entries(${sql})`, entry)}, '}')`);
+      const entry = (item: string): string => {
+        const key = `CAST(to_json(${textOf(member(item, 'key'), type.keyType)}) AS VARCHAR)`;
+        return `concat(${key}, ':', ${jsonOf(member(item, 'value'), type.valueType)})`;
+      };
+      return unlessNull(sql, `concat('{', ${joined(`map_entries(${sql})`, entry)}, '}')`);
     }
     case Id.STRUCT: {
       const values = type.entryNames.map((_, at) => `struct_extract_at(${sql}, ${at + 1})`);
       const names = type.entryNames.map((name, at) => name || String(at + 1));
-      return unlessNull(jsonObject(names, values, type.entryTypes, depth));
+      return unlessNull(sql, jsonObject(names, values, type.entryTypes));
     }
     case Id.VARIANT:
-      return exactJson(sql, item);
+      return exactJson(sql);
     default:
-      return type.alias === 'JSON' ? exactJson(sql, item) : scalarJson(sql, type);
+      return type.alias === 'JSON' ? exactJson(sql) : scalarJson(sql, type);
   }
 }
 
@@ -110,7 +106,8 @@ function isShort(digits: string): string {
 }
 
 /** Only the text shows what such a value holds, so the rare one with a doubtful number is gone through by token. */
-function exactJson(sql: string, token: string): string {
+function exactJson(sql: string): string {
+  const token = newVariable();
   const json = `CAST(json(CAST(${sql} AS JSON)) AS VARCHAR)`;
   const tokens = String.raw`regexp_extract_all(${json}, '"(?:[^"\\]|\\.)*"|[-+.\w]+|.')`;
   const double = `CAST(${token} AS DOUBLE)`;

@@ -36,7 +36,7 @@ export class HiddenRows {
   async flush(): Promise<void> {
     if (this.pending.length === 0) return;
     const insert = `INSERT INTO ${this.table} SELECT unnest(from_json_strict($1, '["BIGINT"]'))`;
-    await this.engine.use((connection) => connection.run(insert, [JSON.stringify(this.pending)]));
+    await this.engine.run(insert, [JSON.stringify(this.pending)]);
     this.pending = [];
   }
 

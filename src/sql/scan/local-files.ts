@@ -4,9 +4,10 @@ import { withParquetFile } from '../../parquet/file-reader.js';
 import { chunkEncodings, type Footer } from '../../parquet/footer-reader.js';
 import { writePlainCopy } from '../../parquet/plain-copy.js';
 import { type Leaf, leafType, type Schema } from '../../parquet/schema.js';
-import { BLOCK_BYTES, blocksOf } from '../../storage/blocks.js';
+import { BLOCK_BYTES } from '../../storage/blocks.js';
 import { overlapped, REQUESTS_AT_ONCE } from '../../storage/bulk.js';
 import type { FileWriter, Storage } from '../../storage/storage.js';
+import { appendCopy, writeWhole } from '../../storage/whole-file.js';
 import { FILES_PER_TURN, takeTurn } from '../../turns.js';
 import type { Engine } from '../engine.js';
 import { checkedFooter, type RowFile } from './checked-footer.js';
@@ -77,7 +78,8 @@ export class LocalFiles {
   }
 
   private async localPath(stored: string): Promise<string> {
-    if (this.storage.remote) return this.write((output) => this.download(stored, output));
+    if (this.storage.remote)
+      return this.write((output) => appendCopy(output, this.storage, stored, this.engine.context.signal));
     const path = resolve(this.storage.location, stored);
     // Escaped, such a path would have DuckDB list a folder for each file, and take a backslash for a slash.
     if (!/[*?[\\]/.test(path)) return path;
@@ -85,23 +87,9 @@ export class LocalFiles {
     return this.temporary.at(-1)!;
   }
 
-  private async download(path: string, output: FileWriter): Promise<void> {
-    for await (const block of blocksOf(this.storage, path)) {
-      await output.append([block]);
-      await takeTurn(this.engine.context);
-    }
-  }
-
   private async write(fill: (output: FileWriter) => Promise<void>): Promise<string> {
     const path = this.engine.scratch.newPath('.parquet');
-    const output = await this.engine.scratch.storage.create(path);
-    try {
-      await fill(output);
-      await output.finish();
-    } catch (error) {
-      await output.discard();
-      throw error;
-    }
+    await writeWhole(this.engine.scratch.storage, path, fill);
     this.temporary.push(path);
     return path;
   }

@@ -5,18 +5,22 @@ import { conversionFor } from '../../data/conversions.js';
 import { DeltactlError } from '../../errors.js';
 import { storedChildren } from '../../parquet/plain-copy.js';
 import { dottedName, type Field, type LeafType } from '../../parquet/schema.js';
-import { type ColumnMapping, type DataType, formatType, isStruct, physicalName } from '../../table/schema.js';
-import type { StructField, StructType } from '../../table/schema.js';
+import { COLUMN_ID } from '../../table/schema-change.js';
+import {
+  type ColumnMapping,
+  type DataType,
+  formatType,
+  isStruct,
+  physicalName,
+  type StructField,
+  type StructType,
+} from '../../table/schema.js';
 import { storedType } from '../../table/stored-types.js';
+import type { Entries } from '../engine.js';
+import { mapEntries, mapList, packStruct, unlessNull } from '../nested-values.js';
 import { quoteName, quoteText } from '../quoting.js';
 import { sqlType, type VariantForm } from '../types.js';
 import { rebasedDate, rebasedInstant } from './legacy-calendar.js';
-
-/** DuckDB's view of a struct, or of a whole file. */
-export interface Entries {
-  entryNames: readonly string[];
-  entryTypes: readonly DuckDBType[];
-}
 
 /** DuckDB sees another shape or type than the file has. A plain copy of the file settles that. */
 export class Misread extends Error {}
@@ -64,7 +68,7 @@ export class StoredColumns {
     const { mapping, path } = this.file;
     if (mapping !== 'id') return named(sources, physicalName(field, mapping));
     if (sources.some((source) => source.field.fieldId !== undefined))
-      return sources.find((source) => source.field.fieldId === field.metadata['delta.columnMapping.id']);
+      return sources.find((source) => source.field.fieldId === field.metadata[COLUMN_ID]);
     const message = `${path} has no field ids, although the table maps its columns by id.`;
     throw new DeltactlError('unsafe', message, 'Write the file again with an engine that supports column mapping.');
   }
@@ -80,19 +84,18 @@ export class StoredColumns {
     if (typeof type === 'string') return this.primitive(source, field.type!, type);
     if (type.type === 'struct') return this.struct(source, type);
 
-    const item = `deltactl_item${field.lineage.length}`;
     const [first, second] = field.children;
+    const seen = source.type;
+    const inner =
+      (child: Field, childType: DuckDBType, wanted: DataType) =>
+      (item: string): string =>
+        this.convert({ field: child, sql: item, type: childType }, wanted);
     if (type.type === 'array') {
-      if (!('valueType' in source.type) || 'keyType' in source.type) throw new Misread();
-      const element = this.convert({ field: first, sql: item, type: source.type.valueType }, type.elementType);
-      return element === item ? sql : `list_transform(${sql}, lambda ${item}: ${element})`;
+      if (!('valueType' in seen) || 'keyType' in seen) throw new Misread();
+      return mapList(sql, inner(first, seen.valueType, type.elementType));
     }
-    if (!('keyType' in source.type) || !second) throw new Misread();
-    const [storedKey, storedValue] = [`${item}['key']`, `${item}['value']`];
-    const key = this.convert({ field: first, sql: storedKey, type: source.type.keyType }, type.keyType);
-    const value = this.convert({ field: second, sql: storedValue, type: source.type.valueType }, type.valueType);
-    if (key === storedKey && value === storedValue) return sql;
-    return `map_from_entries(list_transform(map_entries(${sql}), lambda ${item}: {k: ${key}, v: ${value}}))`;
+    if (!('keyType' in seen) || !second) throw new Misread();
+    return mapEntries(sql, inner(first, seen.keyType, type.keyType), inner(second, seen.valueType, type.valueType));
   }
 
   private struct(source: Source, { fields }: StructType): string {
@@ -101,8 +104,7 @@ export class StoredColumns {
     const values = fields.map((field) => this.convert(this.find(members, field), field.type));
     const isSame = (member: Source, at: number): boolean => member.sql === values[at] && names[at] === fields[at].name;
     if (members.length === fields.length && members.every(isSame)) return source.sql;
-    const entries = fields.map(({ name }, at) => `${quoteName(name)} := ${values[at]}`);
-    return unlessNull(source.sql, `struct_pack(${entries.join(', ')})`);
+    return unlessNull(source.sql, packStruct(fields.map(({ name }, at) => [name, values[at]])));
   }
 
   private variant(source: Source): string {
@@ -183,8 +185,4 @@ function pair(parent: Field, { entryNames, entryTypes }: Entries, refer: (name: 
   const fields = storedChildren(parent);
   if (fields.length !== entryNames.length || entryNames.includes('')) throw new Misread();
   return fields.map((field, at) => ({ field, sql: refer(entryNames[at]), type: entryTypes[at] }));
-}
-
-function unlessNull(source: string, value: string): string {
-  return `CASE WHEN ${source} IS NOT NULL THEN ${value} END`;
 }

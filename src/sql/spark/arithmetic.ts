@@ -2,9 +2,20 @@
 import { isFloatType, MAX_PRECISION } from '../../table/predicate/casts.js';
 import { formatDecimal, isIntegerType } from '../../table/scalars.js';
 import { decimalOf } from '../../table/schema.js';
-import { argument, cast, type Digits, digitsOf, isNumber, unified, widerType } from './casts.js';
-import { failure, type Functions, listOf, literal, reusing, type Session, type SqlValue } from './values.js';
-import { truth, typed, Untranslatable, wrongType } from './values.js';
+import { argument, cast, type Digits, digitsOf, isNumber, plain, unified, widerType } from './casts.js';
+import {
+  failure,
+  type Functions,
+  listOf,
+  literal,
+  reusing,
+  type Session,
+  type SqlValue,
+  truth,
+  typed,
+  Untranslatable,
+  wrongType,
+} from './values.js';
 
 const LEAST_KEPT_SCALE = 6;
 
@@ -98,15 +109,17 @@ function integers(values: SqlValue[], { timeZone }: Session): SqlValue[] {
   return same;
 }
 
-function ofDoubles(count: number, body: (...sql: string[]) => string): Functions[string] {
-  const translate = (values: SqlValue[], { timeZone }: Session): SqlValue =>
-    typed(body(...values.map((value) => argument(value, 'double', timeZone).sql)), 'double');
-  return [count, count, translate];
+function ofDoubles(count: number, body: (...sql: string[]) => string, least = count): Functions[string] {
+  return plain(Array<string>(count).fill('double'), 'double', body, least);
 }
 
 /** Null, where DuckDB would fail. */
 function positive(sql: string): string {
   return reusing(sql, (value) => `if(${value} > 0, ${value}, NULL)`);
+}
+
+function ln(sql: string): string {
+  return `ln(${positive(sql)})`;
 }
 
 function bitwise(body: (a: string, b: string) => string): Functions[string] {
@@ -197,19 +210,10 @@ export const NUMBER_FUNCTIONS: Functions = {
   signum: sign,
   sqrt: ofDoubles(1, (x) => `sqrt(${x})`),
   exp: ofDoubles(1, (x) => `exp(${x})`),
-  ln: ofDoubles(1, (x) => `ln(${positive(x)})`),
-  log: [
-    1,
-    2,
-    ofDoubles(2, (...values) =>
-      values
-        .reverse()
-        .map((x) => `ln(${positive(x)})`)
-        .join(' / '),
-    )[2],
-  ],
+  ln: ofDoubles(1, ln),
+  log: ofDoubles(2, (first, x?: string) => (x ? `${ln(x)} / ${ln(first)}` : ln(first)), 1),
   log10: ofDoubles(1, (x) => `log10(${positive(x)})`),
-  log2: ofDoubles(1, (x) => `ln(${positive(x)}) / ln(2)`),
+  log2: ofDoubles(1, (x) => `${ln(x)} / ln(2)`),
   pow: power,
   power,
   pi: ofDoubles(0, () => 'pi()'),

@@ -1,13 +1,29 @@
 // Casts and type coercion as Spark 4 makes them (ANSI mode).
-import { commonType, conversion, isFloatType, isNumericType, isTimeType } from '../../table/predicate/casts.js';
-import { MAX_PRECISION } from '../../table/predicate/casts.js';
+import {
+  commonType,
+  conversion,
+  isFloatType,
+  isNumericType,
+  isTimeType,
+  MAX_PRECISION,
+} from '../../table/predicate/casts.js';
 import { isIntegerType } from '../../table/scalars.js';
 import { type DataType, decimalOf, formatType, isStruct, samePath } from '../../table/schema.js';
-import { quoteName, quoteText } from '../quoting.js';
+import { mapEntries, mapList, member, packStruct, unlessNull } from '../nested-values.js';
 import { sqlType } from '../types.js';
 import { clockOf, floorDivided, fromClock } from './clock.js';
 import { parsedText, printed } from './text-casts.js';
-import { failure, literal, reusing, type SqlValue, typed, Untranslatable, wrongType } from './values.js';
+import {
+  failure,
+  type Functions,
+  literal,
+  reusing,
+  type Session,
+  type SqlValue,
+  typed,
+  Untranslatable,
+  wrongType,
+} from './values.js';
 
 export interface Digits {
   precision: number;
@@ -79,25 +95,23 @@ function castPrimitive(value: SqlValue, to: string, timeZone: string, verb: stri
 /** Fields go by name. One that the value lacks is null, and one that the type lacks would be lost. */
 function castNested({ sql, type: from }: SqlValue, to: DataType, timeZone: string): SqlValue {
   if (typeof from === 'string' || typeof to === 'string') throw noCast(from, to);
-  const inner = (part: string, type: DataType, wanted: DataType): string =>
-    cast({ sql: part, type }, wanted, timeZone).sql;
+  const inner =
+    (type: DataType, wanted: DataType) =>
+    (part: string): string =>
+      cast({ sql: part, type }, wanted, timeZone).sql;
   if (from.type === 'array' && to.type === 'array')
-    return typed(`list_transform(${sql}, lambda "#": ${inner('"#"', from.elementType, to.elementType)})`, to);
-  if (from.type === 'map' && to.type === 'map') {
-    const key = inner(`"#"['key']`, from.keyType, to.keyType);
-    const entry = `{'key': ${key}, 'value': ${inner(`"#"['value']`, from.valueType, to.valueType)}}`;
-    return typed(`map_from_entries(list_transform(map_entries(${sql}), lambda "#": ${entry}))`, to);
-  }
+    return typed(mapList(sql, inner(from.elementType, to.elementType)), to);
+  if (from.type === 'map' && to.type === 'map')
+    return typed(mapEntries(sql, inner(from.keyType, to.keyType), inner(from.valueType, to.valueType)), to);
   if (!isStruct(from) || !isStruct(to)) throw noCast(from, to);
   if (from.fields.some(({ name }) => !to.fields.some((field) => samePath([field.name], [name]))))
     throw noCast(from, to);
   const packed = reusing(sql, (struct) => {
-    const fields = to.fields.map(({ name, type }) => {
+    const members = to.fields.map(({ name, type }): [string, string] => {
       const given = from.fields.find((field) => samePath([field.name], [name]));
-      const part = given ? inner(`${struct}[${quoteText(given.name)}]`, given.type, type) : literal(null, type).sql;
-      return `${quoteName(name)} := ${part}`;
+      return [name, given ? inner(given.type, type)(member(struct, given.name)) : literal(null, type).sql];
     });
-    return `if(${struct} IS NULL, NULL, struct_pack(${fields.join(', ')}))`;
+    return unlessNull(struct, packStruct(members));
   });
   return typed(packed, to);
 }
@@ -115,9 +129,8 @@ export function unified(values: SqlValue[], timeZone: string): SqlValue[] {
 export function widerType(a: DataType, b: DataType): DataType {
   if (b === 'void' || formatType(a) === formatType(b)) return a;
   if (a === 'void') return b;
-  if (typeof a !== 'string' && typeof b !== 'string' && a.type === b.type) {
-    if (a.type === 'array' && b.type === 'array') return { ...a, elementType: widerType(a.elementType, b.elementType) };
-  }
+  if (typeof a !== 'string' && typeof b !== 'string' && a.type === 'array' && b.type === 'array')
+    return { ...a, elementType: widerType(a.elementType, b.elementType) };
   const common = typeof a === 'string' && typeof b === 'string' && commonType(a, b);
   if (!common) throw new Untranslatable(`${formatType(a)} and ${formatType(b)} have no type in common`);
   if (isIntegerType(a) && isIntegerType(b)) return INTEGER_DIGITS[a] > INTEGER_DIGITS[b] ? a : b;
@@ -135,4 +148,16 @@ export function argument(value: SqlValue, type: string, timeZone: string): SqlVa
   if (isAkin || from === type || from === 'void' || from === 'string' || type === 'string')
     return cast(value, type, timeZone);
   throw wrongType(value, type);
+}
+
+/** A function whose arguments are cast to `parameters`. Those after the first `least` may be left out. */
+export function plain(
+  parameters: string[],
+  type: string,
+  body: (...sql: string[]) => string,
+  least = parameters.length,
+): Functions[string] {
+  const translate = (values: SqlValue[], { timeZone }: Session): SqlValue =>
+    typed(body(...values.map((value, index) => argument(value, parameters[index], timeZone).sql)), type);
+  return [least, parameters.length, translate];
 }

@@ -1,12 +1,22 @@
 // Comparisons, and the expressions that choose between values.
 import { parseLikePattern } from '../../table/predicate/like.js';
 import type { Comparator } from '../../table/predicate/tree.js';
-import { allFields, decimalOf } from '../../table/schema.js';
+import { decimalOf, leafTypes } from '../../table/schema.js';
 import { quoteText } from '../quoting.js';
 import { argument, cast, isNumber, unified } from './casts.js';
 import { lower } from './text-functions.js';
-import { type Functions, hasFailure, listOf, literal, type Session, type SqlValue, truth, typed } from './values.js';
-import { Untranslatable, wrongType } from './values.js';
+import {
+  type Functions,
+  hasFailure,
+  listOf,
+  literal,
+  type Session,
+  type SqlValue,
+  truth,
+  typed,
+  Untranslatable,
+  wrongType,
+} from './values.js';
 
 export function condition(value: SqlValue): string {
   if (value.type !== 'boolean' && value.type !== 'void') throw wrongType(value, 'a condition');
@@ -26,8 +36,7 @@ export function connected(operator: 'and' | 'or', values: SqlValue[]): SqlValue 
 export function comparable(values: SqlValue[], { timeZone }: Session): string[] {
   const same = unified(values, timeZone);
   const { type } = same[0];
-  if (type === 'variant' || allFields(type).some((field) => field.type === 'variant'))
-    throw new Untranslatable('variants cannot be compared');
+  if (leafTypes(type).includes('variant')) throw new Untranslatable('variants cannot be compared');
   // Skipping compares decimals exactly, and a common type of 38 digits may not.
   const scale = decimalOf(type)?.scale;
   if (scale !== undefined && values.some((value) => (decimalOf(value.type)?.scale ?? 0) > scale)) {

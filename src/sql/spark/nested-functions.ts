@@ -2,10 +2,21 @@
 import { declaredWidth } from '../../table/predicate/terms.js';
 import { isIntegerType } from '../../table/scalars.js';
 import { type ArrayType, formatType, isStruct, samePath } from '../../table/schema.js';
-import { quoteName, quoteText } from '../quoting.js';
+import { member, packStruct } from '../nested-values.js';
 import { cast, unified } from './casts.js';
-import { constantText, failure, type Functions, listOf, reusing, type Session, type SqlValue } from './values.js';
-import { truth, typed, Untranslatable, wrongType } from './values.js';
+import {
+  constantText,
+  failure,
+  type Functions,
+  listOf,
+  reusing,
+  type Session,
+  type SqlValue,
+  truth,
+  typed,
+  Untranslatable,
+  wrongType,
+} from './values.js';
 
 /** `value[key]`, and `value.key`. `first` is the index at which an array starts. */
 export function element(value: SqlValue, key: SqlValue, { timeZone }: Session, first: 0 | 1 = 0): SqlValue {
@@ -15,11 +26,7 @@ export function element(value: SqlValue, key: SqlValue, { timeZone }: Session, f
     const name = constantText(key, 'the name of a field');
     const field = type.fields.find((candidate) => samePath([candidate.name], [name]));
     if (!field) throw new Untranslatable(`${formatType(type)} has no field ${name}`);
-    return {
-      sql: `struct_extract(${sql}, ${quoteText(field.name)})`,
-      type: field.type,
-      paddedWidth: declaredWidth(field),
-    };
+    return { sql: member(sql, field.name), type: field.type, paddedWidth: declaredWidth(field) };
   }
   if (type.type === 'map')
     return typed(`map_extract_value(${sql}, ${cast(key, type.keyType, timeZone).sql})`, type.valueType);
@@ -56,8 +63,10 @@ function structOf(pairs: SqlValue[]): SqlValue {
   const fields = values.map(({ type }, index) => {
     return { name: constantText(names[index], 'the name of a field'), type, nullable: true, metadata: {} };
   });
-  const parts = fields.map(({ name }, index) => `${quoteName(name)} := ${values[index].sql}`);
-  return { sql: `struct_pack(${parts.join(', ')})`, type: { type: 'struct', fields } };
+  return {
+    sql: packStruct(fields.map(({ name }, index) => [name, values[index].sql])),
+    type: { type: 'struct', fields },
+  };
 }
 
 function size([value]: SqlValue[]): SqlValue {

@@ -1,22 +1,21 @@
 import { quoteText } from '../quoting.js';
-import { argument, cast, unified } from './casts.js';
+import { argument, cast, plain, unified } from './casts.js';
 import { LINE_ENDS, regexReplacement, regularExpression } from './patterns.js';
-import { constantText, failure, type Functions, listOf, literal, reusing, type Session } from './values.js';
-import { type SqlValue, truth, typed, Untranslatable } from './values.js';
+import {
+  constantText,
+  failure,
+  type Functions,
+  listOf,
+  literal,
+  reusing,
+  type Session,
+  type SqlValue,
+  truth,
+  typed,
+  Untranslatable,
+} from './values.js';
 
 const [TEXT, INTEGER] = ['string', 'integer'];
-
-/** A function whose arguments are cast to `parameters`. Those after the first `least` may be left out. */
-export function plain(
-  parameters: string[],
-  type: string,
-  body: (...sql: string[]) => string,
-  least = parameters.length,
-): Functions[string] {
-  const translate = (values: SqlValue[], { timeZone }: Session): SqlValue =>
-    typed(body(...values.map((value, index) => argument(value, parameters[index], timeZone).sql)), type);
-  return [least, parameters.length, translate];
-}
 
 function textOf(value: SqlValue, { timeZone }: Session): string {
   return argument(value, TEXT, timeZone).sql;

@@ -2,13 +2,22 @@ import type { Interval } from '../../table/predicate/tree.js';
 import { isIntegerType } from '../../table/scalars.js';
 import { MICROS_PER_DAY } from '../../table/times.js';
 import { quoteText } from '../quoting.js';
-import { argument, cast, isTime } from './casts.js';
+import { argument, cast, isTime, plain } from './casts.js';
 import { clockOf, floorDivided, fromClock } from './clock.js';
 import { timeFormat } from './patterns.js';
 import { withPlainYear } from './text-casts.js';
-import { plain } from './text-functions.js';
-import { constantText, failure, type Functions, literal, reusing, type Session, type SqlValue } from './values.js';
-import { typed, Untranslatable, wrongType } from './values.js';
+import {
+  constantText,
+  failure,
+  type Functions,
+  literal,
+  reusing,
+  type Session,
+  type SqlValue,
+  typed,
+  Untranslatable,
+  wrongType,
+} from './values.js';
 
 const DATE_PARTS: Record<string, (date: string) => string> = {
   year: (date) => `year(${date})`,

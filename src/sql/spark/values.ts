@@ -1,6 +1,7 @@
 // A Spark SQL value as DuckDB computes it, and the small parts that every translation is built from.
 import { formatDecimal, type Scalar } from '../../table/scalars.js';
 import { type DataType, decimalOf, formatType } from '../../table/schema.js';
+import { newVariable } from '../nested-values.js';
 import { quoteBytes, quoteText } from '../quoting.js';
 import { sqlType } from '../types.js';
 
@@ -30,12 +31,11 @@ export type Functions = Record<
 export class Untranslatable extends Error {}
 
 const INLINED_LENGTH = 80;
-let namedValues = 0;
 
 /** Lets `body` use a value many times. A long one is named once, or nested calls would grow exponentially. */
 export function reusing(sql: string, body: (value: string) => string): string {
   if (sql.length <= INLINED_LENGTH) return body(sql);
-  const name = `"#${namedValues++}"`;
+  const name = newVariable();
   return `list_transform([${sql}], lambda ${name}: ${body(name)})[1]`;
 }
 

@@ -4,6 +4,7 @@ import { DeltactlError } from '../../errors.js';
 import { type Address, encodePath, isStoreUrl, parseAddress, urlOf, withoutUrlSecrets } from '../address.js';
 import { sliceLines } from '../lines.js';
 import type { FileInfo, FileReader, FileWriter, FolderEntry, Remote, StagedFile, Storage } from '../storage.js';
+import { writeWhole } from '../whole-file.js';
 import { withAccount } from './azure-target.js';
 import { Batches } from './batches.js';
 import { Bucket } from './bucket.js';
@@ -144,14 +145,7 @@ export class ObjectStorage implements Storage {
   async rename(path: string, newPath: string): Promise<void> {
     this.forget(path);
     const content = await this.read(path);
-    const copy = await this.create(newPath);
-    try {
-      await copy.append([content]);
-      await copy.finish();
-    } catch (error) {
-      await copy.discard();
-      throw error;
-    }
+    await writeWhole(this, newPath, (copy) => copy.append([content]));
     await this.delete(path);
   }
 

@@ -17,7 +17,7 @@ export function packBins<T extends Packable>(items: T[], capacity: number): T[][
   return [...inOrder.filter((bin) => bin.length > 1), ...bySize];
 }
 
-function fillInTurn<T extends Packable>(items: T[], capacity: number): T[][] {
+export function fillInTurn<T extends Packable>(items: T[], capacity: number): T[][] {
   const bins: T[][] = [];
   let room = -1;
   for (const item of items) {

@@ -4,10 +4,10 @@ import { storeMemory } from '../storage/object/limits.js';
 
 const MIB = 1 << 20;
 /** What Node itself and the plan take, and what each thread takes before it holds any output. */
-const MAIN_THREAD_BYTES = 80 * MIB;
+export const MAIN_THREAD_BYTES = 80 * MIB;
 const THREAD_BYTES = 64 * MIB;
 const LEAST_WORKSPACE_BYTES = 16 * MIB;
-const LEAST_LIMIT = MAIN_THREAD_BYTES + THREAD_BYTES + LEAST_WORKSPACE_BYTES;
+export const LEAST_LIMIT = MAIN_THREAD_BYTES + THREAD_BYTES + LEAST_WORKSPACE_BYTES;
 
 export interface ResourceOptions {
   threads?: number;

@@ -13,7 +13,7 @@ import { InputPrefetch } from './prefetch.js';
 /** For levels and positions, and for the arrays of a sort. */
 const BYTES_PER_ENTRY = 12;
 const BYTES_PER_ROW = 32;
-const BYTES_PER_FILE = 3000;
+export const BYTES_PER_FILE = 3000;
 const MAX_KEPT_FOOTER_BYTES = 4 << 20;
 
 export interface SourceGroup {

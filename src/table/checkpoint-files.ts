@@ -1,19 +1,23 @@
+import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '../errors.js';
 import type { Batch } from '../parquet/batch.js';
 import { damaged } from '../parquet/damage.js';
-import { ParquetFile } from '../parquet/file-reader.js';
-import type { RowGroup } from '../parquet/footer-reader.js';
+import { ParquetFile, withParquetFile } from '../parquet/file-reader.js';
+import type { Footer, RowGroup } from '../parquet/footer-reader.js';
 import { longAsNumber, plainReader, readRecords } from '../parquet/records.js';
 import { RowFilter } from '../parquet/row-filter.js';
 import { type Field, findField, type Leaf } from '../parquet/schema.js';
 import type { Values } from '../parquet/values.js';
 import type { Storage } from '../storage/storage.js';
+import { sum } from '../sum.js';
 import { checkAction } from './action-checks.js';
 import type { FileAction } from './actions.js';
 import { checkpointFailure, presentRows } from './checkpoint-reader.js';
 import type { Checkpoint } from './log-listing.js';
 import type { PathFilter } from './path-filter.js';
 import { STRUCT_STATS, statsFromStruct, structStatsReader } from './struct-statistics.js';
+
+const SMALL_GROUP_ROWS = 4096;
 
 export type FileKind = 'add' | 'remove';
 
@@ -28,12 +32,13 @@ export class CheckpointFiles {
     private readonly storage: Storage,
     private readonly checkpoint: Checkpoint,
     private readonly path: string,
+    private readonly footer: Footer,
     private readonly group: RowGroup,
     readonly field: Field,
     /** 1 for each row of the row group that is one of these actions. */
     private keep: Uint8Array,
   ) {
-    this.count = countOnes(keep);
+    this.count = sum(keep);
   }
 
   static async inFile(
@@ -42,37 +47,30 @@ export class CheckpointFiles {
     path: string,
     kind: FileKind,
   ): Promise<CheckpointFiles[]> {
-    let file: ParquetFile | undefined;
-    try {
-      file = await ParquetFile.open(storage, path);
-      const field = findField(file.footer.schema, kind);
+    const read = async (file: ParquetFile): Promise<CheckpointFiles[]> => {
+      const { footer } = file;
+      const field = findField(footer.schema, kind);
+      if (!field) return [];
       const found: CheckpointFiles[] = [];
-      for (const group of field ? file.footer.rowGroups : []) {
-        const files = new CheckpointFiles(
-          storage,
-          checkpoint,
-          path,
-          group,
-          field!,
-          await presentRows(file, group, field!),
-        );
+      for (const group of footer.rowGroups) {
+        const keep = await presentRows(file, group, field);
+        const files = new CheckpointFiles(storage, checkpoint, path, footer, group, field, keep);
         if (files.count === 0) continue;
         if (!files.leaf('path') || (kind === 'add' && !files.leaf('size')))
           throw damaged(path, 'its files have no path or size');
         found.push(files);
       }
       return found;
-    } catch (error) {
+    };
+    return withParquetFile(storage, path, read).catch((error: unknown) => {
       throw checkpointFailure(checkpoint, error);
-    } finally {
-      file?.close();
-    }
+    });
   }
 
   /** Leaves out the actions that have a 1 in `dropped`. */
   drop(dropped: Uint8Array): void {
     this.keep = this.narrowed(dropped, 0);
-    this.count = countOnes(this.keep);
+    this.count = sum(this.keep);
   }
 
   /** The column at a path within the action. A checkpoint may lack any optional one. */
@@ -156,20 +154,18 @@ export class CheckpointFiles {
   private async *reading<T>(read: (file: ParquetFile) => AsyncIterable<T>): AsyncGenerator<T> {
     let file: ParquetFile | undefined;
     try {
-      file = await ParquetFile.open(this.storage, this.path);
-      yield* read(file);
+      file = await ParquetFile.open(this.storage, this.path, { footer: this.footer });
+      for await (const part of read(file)) {
+        yield part;
+        // Local reads never leave the event loop idle, and signals and timers need a turn.
+        if (this.group.rowCount > SMALL_GROUP_ROWS) await setImmediate();
+      }
     } catch (error) {
       throw checkpointFailure(this.checkpoint, error);
     } finally {
       file?.close();
     }
   }
-}
-
-function countOnes(flags: Uint8Array): number {
-  let count = 0;
-  for (let i = 0; i < flags.length; i++) count += flags[i];
-  return count;
 }
 
 function visitBatch(

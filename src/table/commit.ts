@@ -1,5 +1,5 @@
 import { DeltactlError, messageOf } from '../errors.js';
-import { type Actions, type AddFile, noActions } from './actions.js';
+import { type Actions, type AddFile, type CommitInfo, noActions } from './actions.js';
 import { writeChecksum } from './checksum.js';
 import { commitInfoOf } from './commit-info.js';
 import { conflict, type Dependence, Winners } from './conflicts.js';
@@ -40,6 +40,8 @@ export interface CommitOptions {
   message?: string;
   ifVersion?: number;
   unsafeAssumeSafeWriters?: boolean;
+  /** A checkpoint is also due once the commits since the last one name more files than this, as those take memory. */
+  mostRecentFiles?: number;
 }
 
 type Follower = (table: Table, version: number, definition: Definition, before: Definition) => Promise<void>;
@@ -82,8 +84,8 @@ export class Committer {
   private latest: number;
   private definition: Definition;
   private rowIdMark: bigint;
-  /** The table as of our last commit, and the commits since. */
-  private head: Snapshot;
+  /** The table as of our last commit, and the commits since. Null after a checkpoint, which holds it in less memory. */
+  private head: Snapshot | null;
   private sinceHead: Actions[] = [];
   /** The evidence that a writer without conditional writes has committed since the snapshot. */
   private newRival: string | null = null;
@@ -129,7 +131,7 @@ export class Committer {
       if (await publishCommit(this.table, this.latest + 1, actions, txnId, mayBeOverwritten)) {
         const before = this.definition;
         this.advance(actions);
-        await this.followUp();
+        await this.followUp(actions.commitInfo);
         await follower?.(this.table, this.latest, this.definition, before);
         return { version: this.latest, adds: actions.add };
       }
@@ -146,19 +148,22 @@ export class Committer {
   }
 
   /** The commit stands whatever happens here, so a failure is only a warning. */
-  private async followUp(): Promise<void> {
+  private async followUp(info: CommitInfo | undefined): Promise<void> {
     const { table, latest } = this;
     const attempt = async (what: string, write: () => Promise<void>): Promise<void> =>
       write().catch((error: unknown) => {
         table.warnings.add(`Version ${latest} is committed, but its ${what} was not written: ${messageOf(error)}`);
       });
     await attempt('checksum file', async () => {
-      this.head = this.head.after(this.sinceHead);
+      if (!this.head) await table.refresh();
+      this.head = this.head?.after(this.sinceHead) ?? (await table.withLeanSnapshot(latest, (snapshot) => snapshot));
       this.sinceHead = [];
-      await writeChecksum(this.head, this.head.commits.at(-1)!.commitInfo);
+      await writeChecksum(this.head, info);
     });
     await attempt('checkpoint', async () => {
-      if (latest === 0 || latest % checkpointInterval(this.definition) !== 0) return;
+      const isCrowded = (this.head?.recent.size ?? 0) > (this.options.mostRecentFiles ?? Infinity);
+      if (!isCrowded && (latest === 0 || latest % checkpointInterval(this.definition) !== 0)) return;
+      this.head = null;
       const { writeCheckpoint } = await import('./checkpoint-writer/checkpoint.js');
       await table.refresh();
       await table.withSnapshot(latest, async (snapshot) => {

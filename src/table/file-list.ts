@@ -20,6 +20,10 @@ export class RecentFiles {
     this.remove = new Map(base?.remove);
   }
 
+  get size(): number {
+    return this.add.size + this.remove.size;
+  }
+
   paths(): string[] {
     return [...this.add.values(), ...this.remove.values()].map(({ path }) => canonicalPath(path));
   }
@@ -62,8 +66,8 @@ export class FileList<T extends AddFile | RemoveFile> {
     for (const path of base?.parquetPaths ?? []) {
       stored.push(...(await CheckpointFiles.inFile(storage, base!.checkpoint, path, kind)));
     }
-    if (stored.length > 0 && recent.add.size + recent.remove.size > 0) {
-      const paths = new PathFilter(
+    if (stored.length > 0 && recent.size > 0) {
+      const paths = PathFilter.of(
         recent.paths(),
         sumOf(stored, (files) => files.count),
       );
@@ -93,6 +97,14 @@ export class FileList<T extends AddFile | RemoveFile> {
       new Float64Array(this.count),
       (file) => file.size ?? 0,
       (files, output) => files.readIntegers(files.leaf('size'), output),
+    );
+  }
+
+  modificationTimes(this: FileList<AddFile>): Promise<Float64Array> {
+    return this.column(
+      new Float64Array(this.count),
+      (file) => Number(file.modificationTime) || 0,
+      (files, output) => files.readIntegers(files.leaf('modificationTime'), output),
     );
   }
 

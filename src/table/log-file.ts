@@ -5,6 +5,9 @@ import { checkAction, isCheckedKind } from './action-checks.js';
 import { type Actions, type AddFile, noActions } from './actions.js';
 import { isObject, NestingError, parseJson, stringifyJson } from './json.js';
 
+/** A whole commit can exceed the longest string. */
+const PART_LENGTH = 64 << 10;
+
 /**
  * True if it has taken all that the caller needs from a raw line, which is then not parsed. One that does not check the
  * whole line must leave the last of `text`, because that is where a file is torn.
@@ -96,9 +99,15 @@ export function encodeActions(actions: Partial<Actions>): Buffer {
     'remove',
     'cdc',
   ] as const;
-  return Buffer.concat(
-    kinds.flatMap((kind) =>
-      [actions[kind] ?? []].flat().map((body) => Buffer.from(`${stringifyJson({ [kind]: body })}\n`)),
-    ),
-  );
+  const parts: Buffer[] = [];
+  let text = '';
+  for (const kind of kinds) {
+    for (const body of [actions[kind] ?? []].flat()) {
+      text += `${stringifyJson({ [kind]: body })}\n`;
+      if (text.length < PART_LENGTH) continue;
+      parts.push(Buffer.from(text));
+      text = '';
+    }
+  }
+  return Buffer.concat([...parts, Buffer.from(text)]);
 }

@@ -9,17 +9,24 @@ export class PathFilter {
   private readonly shift: number;
 
   /** `askedCount` is how many paths it will be asked about. A small table then needs only a small filter. */
-  constructor(paths: Iterable<string>, askedCount = Infinity) {
-    const members = [...paths];
-    const wanted = Math.ceil(Math.log2((members.length + 1) * askedCount * 64));
+  constructor(memberCount: number, askedCount = Infinity) {
+    const wanted = Math.ceil(Math.log2((memberCount + 1) * askedCount * 64));
     const hashBits = Math.min(MOST_HASH_BITS, Math.max(LEAST_HASH_BITS, wanted));
     this.bits = new Uint8Array(1 << (hashBits - 3));
     this.shift = 32 - hashBits;
-    for (const path of members) {
-      const bytes = Buffer.from(path);
-      const hash = hashOf(viewOf(bytes), 0, bytes.length) >>> this.shift;
-      this.bits[hash >> 3] |= 1 << (hash & 7);
-    }
+  }
+
+  static of(paths: Iterable<string>, askedCount?: number): PathFilter {
+    const members = [...paths];
+    const filter = new PathFilter(members.length, askedCount);
+    for (const path of members) filter.add(path);
+    return filter;
+  }
+
+  add(path: string): void {
+    const bytes = Buffer.from(path);
+    const hash = hashOf(viewOf(bytes), 0, bytes.length) >>> this.shift;
+    this.bits[hash >> 3] |= 1 << (hash & 7);
   }
 
   mayContain(view: DataView, start: number, end: number): boolean {

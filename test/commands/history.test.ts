@@ -90,7 +90,11 @@ test('commits that land while history is read do not shift its versions', async 
   const table = new TableBuilder();
   const commit = () => table.commit([], { userMetadata: table.version + 1 });
   [1, 2, 3].forEach(commit);
-  const { commits } = await historyOf(table.path, {}, { read: (original, path) => (commit(), original(path)) });
+  const { commits } = await historyOf(
+    table.path,
+    {},
+    { readLines: (original, ...args) => (commit(), original(...args)) },
+  );
   expect(commits.map(({ version, userMetadata }) => [version, userMetadata])).toEqual([
     [3, 3],
     [2, 2],

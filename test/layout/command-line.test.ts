@@ -1,9 +1,7 @@
-import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { BINARY, failure, report, runSignalled } from '../support/cli.js';
+import { failure, peakMiB, report, runSignalled } from '../support/cli.js';
 import { contentsOf, scratchFolder } from '../support/folders.js';
 import { keepingRows } from '../support/output-checks.js';
 import { digestOf } from '../support/reference.js';
@@ -68,19 +66,6 @@ test('a --temp-dir that cannot be used is a clear error, and changes nothing', a
 
 describe('past the memory limit', () => {
   const LIMIT_MIB = 250;
-
-  /** The binary's peak resident memory, as it sees it when it exits. */
-  async function peakMiB(...args) {
-    const folder = scratchFolder();
-    const probe = `import { writeFileSync } from 'node:fs';
-      process.on('exit', () => writeFileSync(${JSON.stringify(join(folder, 'peak'))}, String(process.resourceUsage().maxRSS)));`;
-    writeFileSync(join(folder, 'probe.mjs'), probe);
-    const env = { ...process.env, NODE_OPTIONS: `--import=${pathToFileURL(join(folder, 'probe.mjs'))}` };
-    // A direct child would inherit this process's own peak, so a shell stands in between.
-    const command = ['-c', '"$@"; exit $?', 'sh', process.execPath, BINARY, ...args, '--quiet'];
-    expect(spawnSync('sh', command, { env, encoding: 'utf8' })).toMatchObject({ status: 0, stderr: '' });
-    return Number(readFileSync(join(folder, 'peak'), 'utf8')) / 1024;
-  }
 
   async function longTable(rowsPerFile) {
     const table = new TableBuilder({ columns: { x: 'integer', y: 'integer', text: 'string' } });

@@ -111,3 +111,10 @@ test('--max-duration stops after the first file, and later runs finish the job',
     numFilesDeferred: 0,
   });
 });
+
+test('files whose times are beyond 2^53 are merged like any others', async () => {
+  const table = new TableBuilder();
+  await table.append(ids(0, 2), { modificationTime: 1e18 });
+  await table.append(ids(2, 4));
+  expect(await optimizeChecked(table.path)).toMatchObject({ numFilesRemoved: 2, numFilesAdded: 1 });
+});

@@ -1,6 +1,9 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect } from 'vitest';
+import { scratchFolder } from './folders.js';
 
 export const BINARY = join(import.meta.dirname, '../../bin/deltactl.js');
 
@@ -39,4 +42,17 @@ export async function failure(...args) {
   const { status, stdout, stderr } = await run(...args, '--json');
   expect(stdout).toBe('');
   return { status, ...JSON.parse(stderr).error };
+}
+
+/** The binary's peak resident memory, as it sees it when it exits. */
+export async function peakMiB(...args) {
+  const folder = scratchFolder();
+  const probe = `import { writeFileSync } from 'node:fs';
+      process.on('exit', () => writeFileSync(${JSON.stringify(join(folder, 'peak'))}, String(process.resourceUsage().maxRSS)));`;
+  writeFileSync(join(folder, 'probe.mjs'), probe);
+  const env = { ...process.env, NODE_OPTIONS: `--import=${pathToFileURL(join(folder, 'probe.mjs'))}` };
+  // A direct child would inherit this process's own peak, so a shell stands in between.
+  const command = ['-c', '"$@"; exit $?', 'sh', process.execPath, BINARY, ...args, '--quiet'];
+  expect(spawnSync('sh', command, { env, encoding: 'utf8' })).toMatchObject({ status: 0, stderr: '' });
+  return Number(readFileSync(join(folder, 'peak'), 'utf8')) / 1024;
 }

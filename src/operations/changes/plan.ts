@@ -104,7 +104,7 @@ async function filesBefore(table: Table, first: number, commits: Actions[]): Pro
   try {
     return await table.withSnapshot(first - 1, async (snapshot) => {
       const files = await snapshot.files();
-      const named = await files.mayHavePath(new PathFilter(paths, files.count));
+      const named = await files.mayHavePath(PathFilter.of(paths, files.count));
       return files.actions(named);
     });
   } catch (error) {

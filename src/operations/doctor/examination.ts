@@ -75,9 +75,9 @@ export class Examination {
 
   /** What an `optimizeCommand` with these options would do. */
   plan(options?: OptimizeOptions): Promise<OptimizePlan> {
-    const { table, snapshot, expectations, context, keys } = this;
+    const { snapshot, expectations, context, keys } = this;
     const plan = (): Promise<OptimizePlan> =>
-      planOptimize(table.storage, snapshot, { profile: expectations.profile, keys, ...options }, context);
+      planOptimize(snapshot, { profile: expectations.profile, keys, ...options }, context);
     return options ? plan() : (this.usual ??= plan());
   }
 }

@@ -1,5 +1,6 @@
 // What is due in one table, and why. It only reads.
 import { plural } from '../../figures.js';
+import { sum } from '../../sum.js';
 import type { AddFile } from '../../table/actions.js';
 import { clusteringColumns } from '../../table/clustering.js';
 import { checkpointInterval } from '../../table/properties.js';
@@ -9,7 +10,8 @@ import { assertNoTornEarlierCommit } from '../../table/torn-commit.js';
 import { convertsTo } from '../../table/uniform.js';
 import type { Context } from '../context.js';
 import { hasLongRuns } from '../optimize/layout-tags.js';
-import { inputsOf, type OptimizePlan, planOptimize } from '../optimize/plan.js';
+import type { OptimizePlan } from '../optimize/plan.js';
+import { Rounds } from '../optimize/rounds.js';
 import type { OptimizeOptions } from '../optimize/settings.js';
 
 export interface Assessment {
@@ -18,19 +20,26 @@ export interface Assessment {
   optimize: { reason: string; options: OptimizeOptions } | null;
 }
 
+/** The files that are due, by what ails them. */
+interface Work {
+  causes: Map<string, number>;
+  partitions: number;
+}
+
 export function assess(table: Table, given: OptimizeOptions, context: Context): Promise<Assessment> {
-  return table.withSnapshot(table.listing.latest, async (snapshot) => {
+  return table.withLeanSnapshot(table.listing.latest, async (snapshot) => {
     // One glob can cover tables of both kinds.
     const hasOwnKeys = given.keys !== undefined && clusteringColumns(snapshot).length > 0;
     if (hasOwnKeys) table.warnings.add('The table is clustered, so the keys in the config file were not used.');
     const options = { ...given, keys: hasOwnKeys ? undefined : given.keys, auto: true };
-    const plan = await planOptimize(table.storage, snapshot, options, context);
-    const files = inputsOf(plan.partitions).length;
+    const work = { causes: new Map<string, number>(), partitions: 0 };
+    await (await Rounds.of(snapshot, options, context)).forEach((plan) => countWork(plan, work));
+    const files = sum([...work.causes.values()]);
     await assertNoTornEarlierCommit(snapshot);
     return {
       need:
         files + (checkpointReason(snapshot) ? snapshot.commits.length : 0) || ((await uniformReason(snapshot)) ? 1 : 0),
-      optimize: files > 0 ? { reason: optimizeReason(plan), options } : null,
+      optimize: files > 0 ? { reason: optimizeReason(work), options } : null,
     };
   });
 }
@@ -52,17 +61,20 @@ export async function uniformReason(snapshot: Snapshot): Promise<string | null> 
   return deltaVersion === null ? 'no usable Iceberg metadata' : `Iceberg readers saw version ${deltaVersion}`;
 }
 
-function optimizeReason({ partitions, rules }: OptimizePlan): string {
+function countWork({ partitions, rules }: OptimizePlan, work: Work): void {
   const causeOf = (add: AddFile, isOrdered: boolean): string => {
     if (add.deletionVector) return 'with deleted rows';
     if (isOrdered) return 'to put in key order';
     return rules.longRuns === 'required' && !hasLongRuns(add) ? 'without V-Order' : 'of small size';
   };
-  const counts = new Map<string, number>();
+  work.partitions += partitions.length;
   for (const { files, cube } of partitions.flatMap(({ bins }) => bins)) {
     for (const cause of files.map((add) => causeOf(add, cube !== null)))
-      counts.set(cause, (counts.get(cause) ?? 0) + 1);
+      work.causes.set(cause, (work.causes.get(cause) ?? 0) + 1);
   }
-  const causes = [...counts].map(([cause, count]) => `${plural(count, 'file')} ${cause}`).join(', ');
-  return partitions.length > 1 ? `${causes}, in ${partitions.length} partitions` : causes;
+}
+
+function optimizeReason({ causes, partitions }: Work): string {
+  const list = [...causes].map(([cause, count]) => `${plural(count, 'file')} ${cause}`).join(', ');
+  return partitions > 1 ? `${list}, in ${partitions} partitions` : list;
 }

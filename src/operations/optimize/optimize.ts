@@ -1,4 +1,5 @@
 import { hasCode } from '../../errors.js';
+import { plural } from '../../figures.js';
 import { Pool } from '../../rewrite/pool.js';
 import { divideResources } from '../../rewrite/resources.js';
 import { Rewriter } from '../../rewrite/rewriter.js';
@@ -6,9 +7,11 @@ import { totalSize } from '../../table/actions.js';
 import { Committer } from '../../table/commit.js';
 import type { Table } from '../../table/table.js';
 import type { Context } from '../context.js';
+import type { Budget } from './budget.js';
 import { liveBytes } from './compaction.js';
-import { inputsOf, layoutOf, type OptimizePlan, planFormat, planOptimize } from './plan.js';
+import { inputsOf, layoutOf, type OptimizePlan, planFormat } from './plan.js';
 import { type OptimizeResult, Tally } from './result.js';
+import { Rounds } from './rounds.js';
 import { OptimizeRun } from './run.js';
 import type { OptimizeOptions } from './settings.js';
 
@@ -25,21 +28,34 @@ export async function optimize(table: Table, options: OptimizeOptions, context: 
   const deadline = Date.now() + (options.maxDuration ?? Infinity);
   let tally: Tally | undefined;
   for (let attempt = 1; ; attempt++) {
-    const plan = await table.withSnapshot(table.listing.latest, (snapshot) =>
-      planOptimize(table.storage, snapshot, options, context),
+    const rounds = await table.withLeanSnapshot(table.listing.latest, (snapshot) =>
+      Rounds.of(snapshot, options, context),
     );
-    if ((options.shard?.count ?? 1) > 1 && plan.snapshot.definition.partitionColumns.length === 0)
-      table.warnings.add('The table has no partitions to share out, so shard 0 does all of its work.');
-    tally ??= new Tally(options.dryRun ?? false, plan.snapshot.version, layoutOf(plan));
+    let committer: Committer | undefined;
     try {
-      if (plan.partitions.length > 0)
-        await (options.dryRun ? estimate(plan, options, tally) : apply(table, plan, options, context, tally, deadline));
-      return tally.result;
+      await rounds.forEach(async (plan) => {
+        const { snapshot, partitions } = plan;
+        if ((options.shard?.count ?? 1) > 1 && snapshot.definition.partitionColumns.length === 0)
+          table.warnings.add('The table has no partitions to share out, so shard 0 does all of its work.');
+        tally ??= new Tally(options.dryRun ?? false, snapshot.version);
+        tally.noteLayout(layoutOf(plan));
+        if (partitions.length === 0) return;
+        if (rounds.cutsPartitions) table.warnings.add(cutWarning(rounds.budget.capacity));
+        if (options.dryRun) return estimate(plan, options, tally);
+        if (committer && Date.now() >= deadline) return tally.defer(inputsOf(partitions).length);
+        committer ??= new Committer(table, snapshot, { ...options, mostRecentFiles: rounds.budget.mostRecentFiles });
+        await apply(plan, rounds.budget, committer, options, context, tally, deadline);
+      });
+      return tally!.result;
     } catch (error) {
       if (!hasCode(error, 'conflict') || attempt === MAX_PLANS || Date.now() >= deadline) throw error;
       await table.refresh();
     }
   }
+}
+
+function cutWarning(capacity: number): string {
+  return `The memory limit has room for ${plural(capacity, 'file')} at a time, so a larger partition was taken in parts. To join them, run it again; with --full if its rows are ordered.`;
 }
 
 async function estimate(plan: OptimizePlan, options: OptimizeOptions, tally: Tally): Promise<void> {
@@ -55,24 +71,25 @@ async function estimate(plan: OptimizePlan, options: OptimizeOptions, tally: Tal
 }
 
 async function apply(
-  table: Table,
   plan: OptimizePlan,
+  { residentBytes }: Budget,
+  committer: Committer,
   options: OptimizeOptions,
   context: Context,
   tally: Tally,
   deadline: number,
 ): Promise<void> {
   const { signal, progress } = context;
+  const { storage } = plan.snapshot;
   const inputs = inputsOf(plan.partitions);
   const work = totalSize(inputs) * (layoutOf(plan) ? SORTING_COST : 1) + inputs.length * BYTES_PER_FILE;
   const usefulThreads = Math.floor(work / BYTES_PER_THREAD);
   // Workers start up while the footers are read.
-  const pool = new Pool(table.storage, divideResources(options, usefulThreads), plan.survey, signal);
+  const pool = new Pool(storage, divideResources(options, usefulThreads, residentBytes), plan.survey, signal);
   try {
     progress.start('Rewriting', totalSize(inputs), 'bytes');
     const format = await planFormat(plan, options);
-    const rewriter = new Rewriter(table.storage, format, pool, totalSize(inputs), (bytes) => progress.advance(bytes));
-    const committer = new Committer(table, plan.snapshot, options);
+    const rewriter = new Rewriter(storage, format, pool, totalSize(inputs), (bytes) => progress.advance(bytes));
     await new OptimizeRun(plan, options, rewriter, committer, tally, signal).execute(deadline);
   } finally {
     void pool.stop();

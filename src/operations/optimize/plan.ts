@@ -4,7 +4,7 @@ import { Layout } from '../../data/layout.js';
 import { divideResources } from '../../rewrite/resources.js';
 import { assertFooterFits } from '../../rewrite/row-groups.js';
 import { Survey } from '../../rewrite/survey.js';
-import type { Storage } from '../../storage/storage.js';
+import { sumOf } from '../../sum.js';
 import { type AddFile, fileKey } from '../../table/actions.js';
 import { clusteringColumns } from '../../table/clustering.js';
 import { assertMayChange } from '../../table/commit.js';
@@ -14,7 +14,7 @@ import type { Context } from '../context.js';
 import { profileOf } from '../profiles.js';
 import { DEFAULT_MIN_SMALL_FILES } from './auto.js';
 import { type Bin, type BinRules, planBins } from './bins.js';
-import { candidateFiles } from './candidates.js';
+import { Candidates, type Group } from './candidates.js';
 import { keyLayoutFor } from './key-layout.js';
 import { earlierLayout, type KeyLayout } from './layout-tags.js';
 import { chosenTargetSize, codecFor, DEFAULT_TARGET_SIZE, type OptimizeOptions } from './settings.js';
@@ -33,36 +33,62 @@ export interface OptimizePlan {
   survey: Survey;
 }
 
+/** Plans the rewrite of some of its candidates. */
+export interface Planner {
+  candidates: Candidates;
+  plan: (groups: Group[]) => Promise<OptimizePlan>;
+}
+
+/** One plan for the whole table, whatever memory that takes. */
 export async function planOptimize(
-  storage: Storage,
   snapshot: Snapshot,
   options: OptimizeOptions,
   context: Context,
 ): Promise<OptimizePlan> {
+  const { candidates, plan } = await plannerFor(snapshot, options, context);
+  return plan(candidates.groups);
+}
+
+export async function plannerFor(snapshot: Snapshot, options: OptimizeOptions, context: Context): Promise<Planner> {
   await assertMayChange(snapshot, options);
+  const { storage, definition } = snapshot;
+  const rules = rulesFor(snapshot, options);
+  // Only a footer shows whether a file still holds a dropped column.
+  const seeksDroppedColumns = options.purge === true && definition.mapping !== 'none' && !options.only;
+  const takesAnySize =
+    rules.layout || rules.longRuns === 'required' || rules.auto || options.only || seeksDroppedColumns;
+  const candidates = await Candidates.of(
+    snapshot,
+    options,
+    context.timeZone,
+    takesAnySize ? Infinity : rules.targetSize,
+  );
+  const plan = async (groups: Group[]): Promise<OptimizePlan> => {
+    const files = await candidates.lean(groups);
+    const survey = new Survey(storage, definition, context.signal);
+    const sources = seeksDroppedColumns ? await survey.of(files.flat()) : [];
+    const withDroppedColumns = new Set(sources.filter((source) => source.hasDroppedColumns).map(({ add }) => add));
+    const own = { ...rules, mustPurge: (add: AddFile) => rules.mustPurge(add) || withDroppedColumns.has(add) };
+    const chosen = options.only ? files.map((group) => group.filter(rules.mustPurge)) : files;
+    return { snapshot, rules: own, partitions: planPartitions(chosen, own), survey };
+  };
+  return { candidates, plan };
+}
+
+function rulesFor(snapshot: Snapshot, options: OptimizeOptions): BinRules {
   const { definition } = snapshot;
-  const profile = profileOf(options.profile);
-  const vorder = options.vorder ?? profile?.vorder;
   const { only } = options;
+  const profile = profileOf(options.profile);
+  const [vorder, purge = false] = [options.vorder ?? profile?.vorder, options.purge ?? profile?.purge];
   const layout = only ? null : keyLayoutFor(snapshot, options.keys);
   const chosenSize = chosenTargetSize(definition, options);
-  const targetSize = chosenSize ?? DEFAULT_TARGET_SIZE;
-  const survey = new Survey(storage, definition, context.signal);
-  // Only a footer shows whether a file still holds a dropped column.
-  const seeksDroppedColumns = options.purge === true && definition.mapping !== 'none' && !only;
-  const sizeLimit = layout || vorder || only || options.auto || seeksDroppedColumns ? Infinity : targetSize;
-  const candidates = await candidateFiles(storage, snapshot, options, context.timeZone, sizeLimit);
-  const sources = seeksDroppedColumns ? await survey.of(candidates.flat()) : [];
-  const withDroppedColumns = new Set(sources.filter((source) => source.hasDroppedColumns).map(({ add }) => add));
-  const rules: BinRules = {
+  return {
     layout,
-    targetSize,
+    targetSize: chosenSize ?? DEFAULT_TARGET_SIZE,
     isTargetChosen: chosenSize !== undefined,
     full: options.full ?? false,
     longRuns: vorder ? 'required' : definition.flag('delta.parquet.vorder.enabled') ? 'wanted' : 'inherited',
-    mustPurge: (add) =>
-      only?.has(fileKey(add)) ??
-      (((options.purge ?? profile?.purge) === true && add.deletionVector != null) || withDroppedColumns.has(add)),
+    mustPurge: (add) => only?.has(fileKey(add)) ?? (purge && add.deletionVector != null),
     auto: options.auto
       ? {
           minSmallFiles: profile?.minSmallFiles ?? DEFAULT_MIN_SMALL_FILES,
@@ -70,14 +96,15 @@ export async function planOptimize(
         }
       : undefined,
   };
-  const partitions = candidates
-    .map((files) => (only ? files.filter(rules.mustPurge) : files))
+}
+
+function planPartitions(partitions: AddFile[][], rules: BinRules): PartitionPlan[] {
+  return partitions
     .map((files) => ({ files, bins: planBins(files, rules) }))
     .filter(({ bins }) => bins.length > 0)
-    .map((plan) => ({ plan, filesSaved: inputsOf([plan]).length - plan.bins.length }))
+    .map((plan) => ({ plan, filesSaved: sumOf(plan.bins, ({ files }) => files.length - 1) }))
     .sort((a, b) => b.filesSaved - a.filesSaved)
     .map(({ plan }) => plan);
-  return { snapshot, rules, partitions, survey };
 }
 
 export function inputsOf(partitions: PartitionPlan[]): AddFile[] {

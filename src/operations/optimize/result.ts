@@ -1,7 +1,7 @@
 import { type AddFile, totalSize } from '../../table/actions.js';
 import type { Definition } from '../../table/definition.js';
 import { partitionKey } from '../../table/partitions.js';
-import { formatPath } from '../../table/schema.js';
+import { columnNames } from '../../table/schema.js';
 import type { ChangeResult } from '../context.js';
 import type { KeyLayout } from './layout-tags.js';
 
@@ -25,7 +25,7 @@ export class Tally {
   readonly result: OptimizeResult;
   private readonly partitions = new Set<string>();
 
-  constructor(dryRun: boolean, readVersion: number, layout: KeyLayout | null) {
+  constructor(dryRun: boolean, readVersion: number) {
     this.result = {
       dryRun,
       readVersion,
@@ -38,8 +38,17 @@ export class Tally {
       partitionsOptimized: 0,
       numCommits: 0,
       numFilesDeferred: 0,
-      orderedBy: layout?.columns.map(({ path }) => formatPath(path)) ?? [],
+      orderedBy: [],
     };
+  }
+
+  /** The first order counts. */
+  noteLayout(layout: KeyLayout | null): void {
+    if (layout && this.result.orderedBy.length === 0) this.result.orderedBy = columnNames(layout.columns);
+  }
+
+  defer(fileCount: number): void {
+    this.result.numFilesDeferred += fileCount;
   }
 
   /** `removed` is from one partition. */

@@ -1,6 +1,6 @@
 import { type AddFile, removalOf, totalSize } from '../../table/actions.js';
 import type { Transaction } from '../../table/commit.js';
-import { formatPath } from '../../table/schema.js';
+import { columnNames } from '../../table/schema.js';
 import type { KeyLayout } from './layout-tags.js';
 import type { OptimizeOptions } from './settings.js';
 
@@ -40,7 +40,7 @@ export function optimizeTransaction(
 }
 
 function orderParameters(layout: KeyLayout | null, { keys, full = false }: OptimizeOptions): Transaction['parameters'] {
-  const names = layout?.columns.map(({ path }) => formatPath(path)) ?? [];
+  const names = columnNames(layout?.columns ?? []);
   if (layout?.isLiquid) return { zOrderBy: [], clusterBy: names, isFull: full };
   return (keys ?? layout)?.curve === 'linear'
     ? { zOrderBy: [], clusterBy: [], sortBy: names }

@@ -27,7 +27,7 @@ export async function changesBetween(present: Snapshot, wanted: Snapshot): Promi
   const base = present.segment.checkpoint?.paths[0];
   const named =
     base !== undefined && base === wanted.segment.checkpoint?.paths[0]
-      ? new PathFilter(present.recent.paths().concat(wanted.recent.paths()))
+      ? PathFilter.of(present.recent.paths().concat(wanted.recent.paths()))
       : null;
   const [has, wants] = [await positionsByKey(present, named), await positionsByKey(wanted, named)];
   return { restored: await filesOnlyIn(wanted, wants, has), removed: await filesOnlyIn(present, has, wants) };

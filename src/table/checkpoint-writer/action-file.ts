@@ -10,7 +10,9 @@ import type { StagedFile } from '../../storage/storage.js';
 import { corruptLogFile } from '../log-file.js';
 
 const CODEC = 'snappy';
-const ROW_GROUP_BYTES = 16 << 20;
+/** Buffers grow by doubling, so this is just below a power of two. */
+const ROW_GROUP_BYTES = 7 << 20;
+const ROW_GROUP_ROWS = 32_768;
 const WRITE_BYTES = 1 << 20;
 const BATCH_ROWS = 32_768;
 const ROWS_PER_SIZE_CHECK = 256;
@@ -53,7 +55,8 @@ export class ActionFile {
       } catch (error) {
         throw error instanceof RangeError ? corruptLogFile(`The log is not valid: ${error.message}.`) : error;
       }
-      if (pending.rowCount % ROWS_PER_SIZE_CHECK === 0 && pending.byteLength >= ROW_GROUP_BYTES) await this.flush();
+      if (pending.rowCount % ROWS_PER_SIZE_CHECK !== 0) continue;
+      if (pending.rowCount >= ROW_GROUP_ROWS || pending.byteLength >= ROW_GROUP_BYTES) await this.flush();
     }
   }
 

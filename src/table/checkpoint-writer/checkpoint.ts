@@ -15,7 +15,7 @@ import { ParsedColumns } from './parsed-columns.js';
 import { fileActions, leaf, TABLE_ACTIONS, V2_ACTIONS } from './schema.js';
 import { tombstonesSince } from './tombstones.js';
 
-const SMALL_GROUP_ROWS = 10_000;
+const SMALL_GROUP_ROWS = 2000;
 
 export interface CheckpointSettings {
   isV2: boolean;

@@ -1,4 +1,7 @@
-import { canonicalPath, fileKey, type RemoveFile } from '../actions.js';
+import { sumOf } from '../../sum.js';
+import { type AddFile, canonicalPath, fileKey, type RemoveFile } from '../actions.js';
+import type { CheckpointFiles } from '../checkpoint-files.js';
+import type { FileList } from '../file-list.js';
 import { PathFilter } from '../path-filter.js';
 import type { Snapshot } from '../snapshot.js';
 
@@ -9,13 +12,8 @@ export async function* tombstonesSince(
   forgotten: Set<string>,
 ): AsyncGenerator<RemoveFile[]> {
   const tombstones = await snapshot.tombstones();
-  const paths: string[] = [];
-  for (const stored of tombstones.stored) {
-    for await (const removes of stored.actions<RemoveFile>(undefined, ['path']))
-      for (const { path } of removes) paths.push(canonicalPath(path));
-  }
   // The checkpoints of delta-rs 0.18 keep the tombstone of a restored file. After its add, it would hide the file.
-  const live = await liveKeysAmong(snapshot, paths);
+  const live = await liveKeysAmong(await snapshot.files(), tombstones.stored);
   for await (const removes of tombstones.stream()) {
     yield removes
       .filter(
@@ -26,11 +24,17 @@ export async function* tombstonesSince(
   }
 }
 
-async function liveKeysAmong(snapshot: Snapshot, paths: string[]): Promise<Set<string>> {
-  if (paths.length === 0) return new Set();
-  const files = await snapshot.files();
-  const selected = await files.mayHavePath(new PathFilter(paths, files.count));
-  return new Set((await files.actions(selected, ['deletionVector'])).map(fileKey));
+async function liveKeysAmong(files: FileList<AddFile>, tombstones: CheckpointFiles[]): Promise<Set<string>> {
+  if (tombstones.length === 0) return new Set();
+  const paths = new PathFilter(
+    sumOf(tombstones, ({ count }) => count),
+    files.count,
+  );
+  for (const stored of tombstones) {
+    for await (const removes of stored.actions<RemoveFile>(undefined, ['path']))
+      for (const { path } of removes) paths.add(canonicalPath(path));
+  }
+  return new Set((await files.actions(await files.mayHavePath(paths), ['deletionVector'])).map(fileKey));
 }
 
 /** An absent partition value means null too, and delta-rs 1.5 fails on a null one here when it next checkpoints. */

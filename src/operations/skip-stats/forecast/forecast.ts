@@ -12,7 +12,7 @@ import type { Table } from '../../../table/table.js';
 import { takeTurn } from '../../../turns.js';
 import { resolveClusteringColumns } from '../../alter/cluster-by.js';
 import type { Context } from '../../context.js';
-import { candidateFiles } from '../../optimize/candidates.js';
+import { Candidates } from '../../optimize/candidates.js';
 import { orderColumns } from '../../optimize/key-layout.js';
 import { isLaidOut } from '../../optimize/layout-tags.js';
 import { chosenTargetSize } from '../../optimize/settings.js';
@@ -57,7 +57,8 @@ export async function forecast(
     isLiquid ? resolveClusteringColumns(definition, paths) : orderColumns(definition, { paths, curve: 'hilbert' }),
   );
   const namedColumns = [...new Set(named.flat())];
-  const partitions = await candidateFiles(table.storage, snapshot, {}, context.timeZone, Infinity);
+  const files = await Candidates.of(snapshot, {}, context.timeZone, Infinity);
+  const partitions = await files.whole(files.groups);
   const sampler = new Sampler(table.storage, new Layout(definition), context);
 
   let { plans, reports } = asked;

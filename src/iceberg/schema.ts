@@ -2,9 +2,17 @@
 import { DeltactlError } from '../errors.js';
 import type { Definition } from '../table/definition.js';
 import { isObject } from '../table/json.js';
-import { COLUMN_ID, NESTED_IDS } from '../table/schema-change.js';
-import { type Column, type DataType, decimalOf, formatPath, physicalName, type StructField } from '../table/schema.js';
-import { isCharType } from '../table/type-text.js';
+import {
+  type Column,
+  COLUMN_ID,
+  type DataType,
+  decimalOf,
+  formatPath,
+  isCharType,
+  NESTED_IDS,
+  physicalName,
+  type StructField,
+} from '../table/schema.js';
 
 export interface IcebergField {
   id: number;

@@ -1,6 +1,5 @@
 import { unsupported } from '../table/features.js';
-import { type DataType, decimalOf } from '../table/schema.js';
-import { isCharType } from '../table/type-text.js';
+import { type DataType, decimalOf, isCharType } from '../table/schema.js';
 import { quoteName } from './quoting.js';
 
 const PRIMITIVES: Record<string, string> = {

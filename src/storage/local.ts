@@ -127,10 +127,11 @@ export class LocalStorage implements Storage {
       await syncFolder(dirname(target));
       return true;
     } catch (error) {
-      if (systemCode(error) === 'EEXIST') return false;
+      if (isTaken(error)) return false;
       throw ioError('write', target, error);
     } finally {
-      rmSync(draft, { force: true });
+      // A draft that stays does no harm, and must not hide the outcome.
+      await this.delete(draft).catch(() => {});
     }
   }
 
@@ -149,7 +150,7 @@ export class LocalStorage implements Storage {
           await syncFolder(dirname(target));
           return info;
         } catch (error) {
-          if (systemCode(error) === 'EEXIST') return null;
+          if (isTaken(error)) return null;
           throw ioError('write', target, error);
         }
       },
@@ -202,6 +203,11 @@ export class LocalStorage implements Storage {
 
 function below(folder: string, path: string): string | null {
   return path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : null;
+}
+
+/** Making a folder fails with the same code where a file is in its way. */
+function isTaken(error: unknown): boolean {
+  return systemCode(error) === 'EEXIST' && (error as NodeJS.ErrnoException).syscall === 'link';
 }
 
 function draftOf(target: string): string {

@@ -45,11 +45,12 @@ export function rivalRefusal(evidence: string): DeltactlError {
   );
 }
 
-async function searchCommits({ storage, version: latest, commits }: Snapshot): Promise<string | null> {
+async function searchCommits(snapshot: Snapshot): Promise<string | null> {
+  const { storage, version: latest, commits } = snapshot;
   const first = Math.max(0, latest + 1 - Math.max(COMMITS_SEARCHED, commits.length));
   try {
     for (let version = latest; version >= first; version--) {
-      const commit = commits[commits.length - 1 - (latest - version)] ?? (await readCommitOutline(storage, version));
+      const commit = snapshot.commitAt(version) ?? (await readCommitOutline(storage, version));
       const evidence = rivalIn(storage, version, commit.commitInfo);
       if (!evidence) continue;
       const writtenAt = (await storage.stat(logPath(version)))?.modifiedAt ?? 0;

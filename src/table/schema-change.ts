@@ -6,12 +6,18 @@ import { Definition } from './definition.js';
 import { isObject, parseJson, stringifyJson } from './json.js';
 import { MAX_COLUMN_ID } from './properties.js';
 import { upgradedProtocol } from './protocol-upgrade.js';
-import { allFields, type DataType, innerTypes, leafTypes, parseSchema, type StructField } from './schema.js';
+import {
+  allFields,
+  COLUMN_ID,
+  type DataType,
+  innerTypes,
+  leafTypes,
+  NESTED_IDS,
+  parseSchema,
+  PHYSICAL_NAME,
+  type StructField,
+} from './schema.js';
 import type { StructType } from './schema.js';
-
-export const COLUMN_ID = 'delta.columnMapping.id';
-export const PHYSICAL_NAME = 'delta.columnMapping.physicalName';
-export const NESTED_IDS = 'delta.columnMapping.nested.ids';
 
 /** Spark accepts a new schema with one of these in a name only under column mapping. */
 const NEEDS_MAPPING = /[ ,;{}()\n\t=]/;

@@ -2,6 +2,13 @@ import { DeltactlError } from '../errors.js';
 import { MAX_NESTING } from '../parquet/format.js';
 import { isObject, NestingError, parseJson } from './json.js';
 
+// Keys in a field's metadata.
+export const COLUMN_ID = 'delta.columnMapping.id';
+export const PHYSICAL_NAME = 'delta.columnMapping.physicalName';
+export const NESTED_IDS = 'delta.columnMapping.nested.ids';
+/** The log has no CHAR or VARCHAR. A top-level column that holds one has strings, and its declared type under this key. */
+export const DECLARED_TYPE = '__CHAR_VARCHAR_TYPE_STRING';
+
 export interface StructField {
   name: string;
   type: DataType;
@@ -90,6 +97,10 @@ export function isStruct(type: DataType): type is StructType {
   return typeof type !== 'string' && type.type === 'struct';
 }
 
+export function isCharType(type: string): boolean {
+  return /^(var)?char\(\d+\)$/.test(type);
+}
+
 export function decimalOf(type: DataType): { precision: number; scale: number } | null {
   if (type === 'decimal') return { precision: 10, scale: 0 };
   const match = typeof type === 'string' && /^decimal\(\s*(\d+)\s*,\s*(-?\d+)\s*\)$/.exec(type);
@@ -98,7 +109,7 @@ export function decimalOf(type: DataType): { precision: number; scale: number } 
 
 export function physicalName(field: StructField, mapping: ColumnMapping): string {
   if (mapping === 'none') return field.name;
-  const name = field.metadata['delta.columnMapping.physicalName'];
+  const name = field.metadata[PHYSICAL_NAME];
   if (typeof name !== 'string') throw invalidSchema(`columns are mapped, but ${field.name} has no physical name`);
   return name;
 }

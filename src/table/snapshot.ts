@@ -104,6 +104,11 @@ export class Snapshot {
     return this.segment.version;
   }
 
+  /** Undefined for a version that the checkpoint covers. */
+  commitAt(version: number): CommitRecord | undefined {
+    return this.commits[this.commits.length - 1 - (this.version - version)];
+  }
+
   files(): Promise<FileList<AddFile>> {
     return (this.liveFiles ??= FileList.load(this.storage, this.checkpoint, this.recent, 'add'));
   }

@@ -1,6 +1,6 @@
 import type { Definition } from './definition.js';
 import { isIntegerType } from './scalars.js';
-import { type Column, type DataType, decimalOf, isStruct, parseColumnList, samePath } from './schema.js';
+import { type Column, type DataType, decimalOf, isCharType, isStruct, parseColumnList, samePath } from './schema.js';
 
 const DEFAULT_INDEXED_COLUMNS = 32;
 
@@ -26,6 +26,7 @@ export function hasMinMax(type: DataType): boolean {
   return (
     isIntegerType(type) ||
     !!decimalOf(type) ||
-    /^(float|double|date|timestamp|timestamp_ntz|string|(var)?char\(\d+\))$/.test(type)
+    isCharType(type) ||
+    /^(float|double|date|timestamp|timestamp_ntz|string)$/.test(type)
   );
 }

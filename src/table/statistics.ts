@@ -32,7 +32,7 @@ export function recordCount({ stats }: Pick<FileAction, 'stats'>): number | null
   const leading = typeof stats === 'string' && LEADING_COUNT.exec(stats);
   if (leading) return Number(leading[1]);
   const { numRecords } = parseStatistics(stats);
-  return typeof numRecords === 'number' ? numRecords : null;
+  return Number.isSafeInteger(numRecords) && (numRecords as number) >= 0 ? (numRecords as number) : null;
 }
 
 /** `recordCount` for a value of a checkpoint's `stats` column. */

@@ -3,7 +3,7 @@ import { writeInteger } from '../parquet/integers.js';
 import { leafType, type LeafType } from '../parquet/schema.js';
 import { unsupported } from './features.js';
 import type { Scalar } from './scalars.js';
-import { decimalOf } from './schema.js';
+import { decimalOf, isCharType } from './schema.js';
 
 const LEAF_TYPES: Record<string, LeafType> = {
   boolean: leafType('BOOLEAN'),
@@ -23,7 +23,7 @@ const LEAF_TYPES: Record<string, LeafType> = {
 /** How Spark stores a primitive type. */
 export function storedType(type: string): LeafType {
   if (Object.hasOwn(LEAF_TYPES, type)) return LEAF_TYPES[type];
-  if (/^(var)?char\(\d+\)$/.test(type)) return LEAF_TYPES.string;
+  if (isCharType(type)) return LEAF_TYPES.string;
   if (/^interval (year|month)/.test(type)) return LEAF_TYPES.integer;
   if (/^interval (day|hour|minute|second)/.test(type)) return LEAF_TYPES.long;
   const decimal = decimalOf(type);

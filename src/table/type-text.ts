@@ -4,10 +4,16 @@ import { MAX_NESTING } from '../parquet/format.js';
 import { Tokens } from './predicate/lexer.js';
 import { readType } from './predicate/literals.js';
 import { placeIn } from './predicate/tree.js';
-import { type DataType, formatPath, leafTypes, mapLeafTypes, type StructField, type StructType } from './schema.js';
-
-/** The log has no CHAR or VARCHAR. A top-level column that holds one has strings, and its declared type under this key. */
-export const DECLARED_TYPE = '__CHAR_VARCHAR_TYPE_STRING';
+import {
+  type DataType,
+  DECLARED_TYPE,
+  formatPath,
+  isCharType,
+  leafTypes,
+  mapLeafTypes,
+  type StructField,
+  type StructType,
+} from './schema.js';
 
 const HINT = 'Write Spark SQL types, as in "day DATE, price DECIMAL(10,2) NOT NULL, tags ARRAY<STRING>".';
 const SQL_NAMES: Record<string, string> = { byte: 'tinyint', short: 'smallint', integer: 'int', long: 'bigint' };
@@ -36,10 +42,6 @@ export function parseColumnDefinitions(text: string): ColumnDefinition[] {
 export function parseType(text: string): DataType {
   const parser = new TypeParser(text);
   return parser.whole(() => parser.type(0));
-}
-
-export function isCharType(type: string): boolean {
-  return /^(var)?char\(\d+\)$/.test(type);
 }
 
 /** A top-level field as the log stores it. */

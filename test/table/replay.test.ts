@@ -164,3 +164,9 @@ test('integers beyond 2^53 in the schema are reported exactly', async () => {
     'delta.identity.highWaterMark': 9007199254740993n,
   });
 });
+
+test.each([-1, 1.5])('a row count of %d counts as absent', async (numRecords) => {
+  const table = new TableBuilder();
+  await table.append(ids(0, 2), { stats: JSON.stringify({ numRecords }) });
+  expect(await inspectTable(table.path)).toMatchObject({ numFiles: 1, numRecords: null });
+});

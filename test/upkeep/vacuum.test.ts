@@ -61,6 +61,16 @@ describe.each(MODES)('vacuum %j', (mode) => {
     });
   });
 
+  test.each(['', false, -1])('dates a removal whose time is %j by its commit', async (deletionTimestamp) => {
+    const table = new TableBuilder();
+    const old = await table.append(range(0, 2));
+    age(join(table.path, old.path), 30);
+    table.remove(old, deletionTimestamp);
+    expect(await deletedBy(table.path, ...mode)).toEqual([]);
+    for (const version of [0, 1, 2]) age(table.logFile(version), 8);
+    expect(await deletedBy(table.path, ...mode)).toEqual([old.path]);
+  });
+
   test('counts age from removal, not from the time of the file', async () => {
     const { path } = await removed(0.001);
     expect(await report('vacuum', path, ...mode)).toMatchObject({ files: [], oldestRestorableVersion: 0 });

@@ -1,8 +1,8 @@
 import { DeltactlError } from '../../errors.js';
 import { Definition } from '../../table/definition.js';
 import { MAX_COLUMN_ID } from '../../table/properties.js';
-import { COLUMN_ID, PHYSICAL_NAME, schemaText } from '../../table/schema-change.js';
-import { allFields, type ColumnMapping } from '../../table/schema.js';
+import { schemaText } from '../../table/schema-change.js';
+import { allFields, COLUMN_ID, type ColumnMapping, PHYSICAL_NAME } from '../../table/schema.js';
 import type { Draft } from './draft.js';
 import { MAPPING_MODE } from './known-properties.js';
 import { changeProperties } from './properties.js';

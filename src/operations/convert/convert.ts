@@ -7,8 +7,14 @@ import { sumOf } from '../../sum.js';
 import { type AddFile, type Protocol, totalSize } from '../../table/actions.js';
 import { assertMayChange, assertVersion, Committer } from '../../table/commit.js';
 import { conflict } from '../../table/conflicts.js';
-import { PHYSICAL_NAME } from '../../table/schema-change.js';
-import { allFields, mapLeafTypes, samePath, type StructField, type StructType } from '../../table/schema.js';
+import {
+  allFields,
+  mapLeafTypes,
+  PHYSICAL_NAME,
+  samePath,
+  type StructField,
+  type StructType,
+} from '../../table/schema.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import type { Table } from '../../table/table.js';
 import { MAPPING_MODE } from '../alter/known-properties.js';

@@ -6,6 +6,7 @@ import { fitsInteger } from '../../table/predicate/casts.js';
 import { formatDecimal, isIntegerType, parseScalar } from '../../table/scalars.js';
 import {
   decimalOf,
+  DECLARED_TYPE,
   formatType,
   parseColumnList,
   samePath,
@@ -13,7 +14,7 @@ import {
   type StructType,
 } from '../../table/schema.js';
 import { formatMicros, MICROS_PER_DAY, parseDateTime } from '../../table/times.js';
-import { DECLARED_TYPE, parseColumns, withDeclaredTypes } from '../../table/type-text.js';
+import { parseColumns, withDeclaredTypes } from '../../table/type-text.js';
 
 type Pair = [name: string, text: string | null];
 

@@ -4,7 +4,7 @@ import { supportedFeatures } from '../../table/features.js';
 import type { FileList } from '../../table/file-list.js';
 import { parseJson } from '../../table/json.js';
 import { logicalPartition } from '../../table/partitions.js';
-import { formatPath } from '../../table/schema.js';
+import { columnNames } from '../../table/schema.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import { recordCount } from '../../table/statistics.js';
 import type { Table } from '../../table/table.js';
@@ -68,7 +68,7 @@ export async function inspect(table: Table, options: InspectOptions, context: Co
       features: supportedFeatures(protocol),
       schema: parseJson(metadata.schemaString!),
       partitionColumns: metadata.partitionColumns ?? [],
-      clusteringColumns: clusteringColumns(snapshot).map(({ path }) => formatPath(path)),
+      clusteringColumns: columnNames(clusteringColumns(snapshot)),
       properties: definition.properties,
       fileSizeHistogram: sizeHistogram(figures.sizes),
     };

@@ -94,11 +94,10 @@ export class LogMemory {
 
   /** The version from which all later ones can be read, given which files are gone. */
   async oldestWholeVersion(isGone: (path: string) => boolean | Promise<boolean>): Promise<number> {
-    const { version: latest, commits } = this.snapshot;
     const sound = this.bases.find(({ paths }) => !this.table.corruptCheckpoints.has(paths[0]));
     const oldestReadable = this.firstCommit === 0 ? 0 : sound!.version;
-    for (let version = latest; version > oldestReadable; version--) {
-      const { remove } = commits[commits.length - 1 - (latest - version)] ?? (await this.read(version, null));
+    for (let version = this.snapshot.version; version > oldestReadable; version--) {
+      const { remove } = this.snapshot.commitAt(version) ?? (await this.read(version, null));
       for (const file of remove) for (const path of this.localPaths(file)) if (await isGone(path)) return version;
     }
     return oldestReadable;
@@ -141,6 +140,9 @@ export class LogMemory {
   }
 }
 
+/** Nothing has checked it. `Number` would take an empty text or `false` for 1970, and so the file for long expired. */
 function timeOfRemoval({ deletionTimestamp }: RemoveFile): number | null {
-  return deletionTimestamp == null || Number.isNaN(Number(deletionTimestamp)) ? null : Number(deletionTimestamp);
+  const isTime =
+    typeof deletionTimestamp === 'number' ? deletionTimestamp >= 0 : /^\d+$/.test(String(deletionTimestamp));
+  return isTime ? Number(deletionTimestamp) : null;
 }

@@ -1,4 +1,5 @@
 import { DeltactlError } from '../../errors.js';
+import { plural } from '../../figures.js';
 import { realPaths } from '../../storage/bulk.js';
 import type { FileCrew } from '../../storage/file-crew.js';
 import type { FileInfo } from '../../storage/storage.js';
@@ -167,14 +168,14 @@ async function findOrphans(
   if (stillAdded.size > 0) {
     const [first] = stillAdded;
     warnings.add(
-      `Kept ${stillAdded.size} files, such as ${first}, that a commit adds and none removes, but the checkpoint lacks.`,
+      `Kept ${plural(stillAdded.size, 'file')}, such as ${first}, that a commit adds and none removes, but the checkpoint lacks.`,
     );
   }
   const horizon = await memory.horizon(now);
   orphans = unnamed(orphans);
   if (horizon <= cutoff || orphans.size === 0) return orphans;
   warnings.add(
-    `Kept ${orphans.size} files whose age cannot be established: the log does not reach back to the cutoff.`,
+    `Kept ${plural(orphans.size, 'file')} whose age cannot be established: the log does not reach back to the cutoff.`,
   );
   return new Set();
 }

@@ -6,9 +6,19 @@ import { clusteringColumns } from '../../table/clustering.js';
 import type { Transaction } from '../../table/commit.js';
 import { Definition } from '../../table/definition.js';
 import { changedProperties } from '../../table/properties.js';
-import { COLUMN_ID, NESTED_IDS, PHYSICAL_NAME, withSchema } from '../../table/schema-change.js';
+import { withSchema } from '../../table/schema-change.js';
 import { mergeSchemas } from '../../table/schema-merge.js';
-import { type Column, columnNames, formatPath, formatType, samePath, type StructType } from '../../table/schema.js';
+import {
+  type Column,
+  COLUMN_ID,
+  columnNames,
+  formatPath,
+  formatType,
+  NESTED_IDS,
+  PHYSICAL_NAME,
+  samePath,
+  type StructType,
+} from '../../table/schema.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import type { Table } from '../../table/table.js';
 import { clusteringDomain, resolveClusteringColumns } from '../alter/cluster-by.js';

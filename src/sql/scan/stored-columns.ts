@@ -5,8 +5,8 @@ import { conversionFor } from '../../data/conversions.js';
 import { DeltactlError } from '../../errors.js';
 import { storedChildren } from '../../parquet/plain-copy.js';
 import { dottedName, type Field, type LeafType } from '../../parquet/schema.js';
-import { COLUMN_ID } from '../../table/schema-change.js';
 import {
+  COLUMN_ID,
   type ColumnMapping,
   type DataType,
   formatType,

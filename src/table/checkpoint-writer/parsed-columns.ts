@@ -10,12 +10,11 @@ import { parseScalar } from '../scalars.js';
 import type { Column, DataType } from '../schema.js';
 import type { Snapshot } from '../snapshot.js';
 import { parseStatistics } from '../statistics.js';
-import { statisticsColumns } from '../statistics-columns.js';
+import { hasMinMax, statisticsColumns } from '../statistics-columns.js';
 import { encodeScalar, storedType } from '../stored-types.js';
 import { STRUCT_STATS } from '../struct-statistics.js';
 import { leaf, struct } from './schema.js';
 
-const BOUNDED_TYPE = /^(byte|short|integer|long|float|double|decimal|string|varchar|char|date|timestamp)/;
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
 /** A part of the struct, and how to make its value from the same part of the JSON. */
@@ -34,7 +33,7 @@ export class ParsedColumns {
     const columns = statisticsColumns(definition, clusteringColumns(snapshot)).filter(
       ({ field }) => field.type !== 'void',
     );
-    const bounded = columns.filter(({ field: { type } }) => typeof type === 'string' && BOUNDED_TYPE.test(type));
+    const bounded = columns.filter(({ field }) => hasMinMax(field.type));
     const section = (name: string, members: Column[], type?: string): Node[] =>
       members.length > 0 ? [branch(name, nodesOf(members, 0, type))] : [];
     this.statistics = branch(STRUCT_STATS, [

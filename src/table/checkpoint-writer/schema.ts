@@ -1,15 +1,9 @@
 // The columns of a checkpoint. Every field is optional, as in Spark's.
-import type { FieldSpec, LeafType } from '../../parquet/schema.js';
+import type { FieldSpec } from '../../parquet/schema.js';
 import { storedType } from '../stored-types.js';
 
-export function leaf(name: string, type: string | LeafType): FieldSpec {
-  return {
-    name,
-    kind: 'leaf',
-    required: false,
-    type: typeof type === 'string' ? storedType(type) : type,
-    children: [],
-  };
+export function leaf(name: string, type: string): FieldSpec {
+  return { name, kind: 'leaf', required: false, type: storedType(type), children: [] };
 }
 
 export function struct(name: string, children: FieldSpec[]): FieldSpec {

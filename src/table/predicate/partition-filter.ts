@@ -3,7 +3,7 @@ import type { StringMap } from '../actions.js';
 import type { Definition } from '../definition.js';
 import { partitionText } from '../partitions.js';
 import { parseScalar } from '../scalars.js';
-import { formatPath, formatType } from '../schema.js';
+import { columnNames, formatPath, formatType } from '../schema.js';
 import { bindPredicate } from './bind.js';
 import { type Row, sourceOf, type Term } from './terms.js';
 
@@ -17,7 +17,7 @@ export function partitionFilter(
   const { columns, evaluate } = predicate.root;
   const other = columns.find((column) => !definition.partitionColumns.includes(column));
   if (other) {
-    const names = definition.partitionColumns.map(({ path }) => formatPath(path)).join(', ');
+    const names = columnNames(definition.partitionColumns).join(', ');
     const known = names ? `The partition columns are: ${names}.` : 'The table is not partitioned.';
     throw new DeltactlError(
       'bad-predicate',

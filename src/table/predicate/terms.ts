@@ -1,6 +1,6 @@
 // An expression once it has met a schema.
 import type { Scalar } from '../scalars.js';
-import type { Column, StructField } from '../schema.js';
+import { type Column, DECLARED_TYPE, type StructField } from '../schema.js';
 import type { Expression } from './tree.js';
 
 export type Value = Scalar | null;
@@ -45,6 +45,6 @@ export function paddedWidth({ expression, columns }: Term): number {
 }
 
 export function declaredWidth({ metadata }: StructField): number {
-  const declared = metadata.__CHAR_VARCHAR_TYPE_STRING;
+  const declared = metadata[DECLARED_TYPE];
   return typeof declared === 'string' ? Number(/^char\((\d{1,5})\)$/.exec(declared)?.[1] ?? 0) : 0;
 }

@@ -9,8 +9,7 @@ import type { Storage } from '../../../storage/storage.js';
 import { boundText } from '../../../table/bound-text.js';
 import type { Definition } from '../../../table/definition.js';
 import { isObject, parseJson } from '../../../table/json.js';
-import { COLUMN_ID } from '../../../table/schema-change.js';
-import type { Column } from '../../../table/schema.js';
+import { type Column, COLUMN_ID } from '../../../table/schema.js';
 import { storedType } from '../../../table/stored-types.js';
 import { statsFromStruct, STRUCT_STATS, structStatsReader } from '../../../table/struct-statistics.js';
 

@@ -1,8 +1,12 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { DeltactlError } from '../../src/errors.js';
 import { Engine } from '../../src/sql/engine.js';
 import { quoteFiles, quoteName, quoteText } from '../../src/sql/quoting.js';
+import { sql } from '../support/duckdb.js';
+import { scratchFolder } from '../support/folders.js';
+import { newTable, writeTo } from '../write/support.js';
 
 const context = { signal: new AbortController().signal, timeZone: 'UTC' };
 const inSession = (work) => Engine.with({}, context, work);
@@ -64,3 +68,14 @@ it('a COPY that fails while it writes always ends', () =>
       await expect(engine.run(`COPY (${late}) TO '${engine.scratch.newPath()}' (FORMAT csv)`)).rejects.toThrow('late');
     }
   }));
+
+it('reads a row group that is larger than its memory', async () => {
+  const [source, table] = [join(scratchFolder(), 'rows.parquet'), newTable()];
+  const columns = Array.from({ length: 40 }, (_, at) => `(hash(range, ${at}) >> 1)::BIGINT AS c${at}`);
+  // The write joins these row groups into one of many pages.
+  await sql(`COPY (SELECT ${columns} FROM range(300000)) TO ${quoteText(source)} (ROW_GROUP_SIZE 20000)`);
+  await writeTo(table, source);
+  const path = quoteText(join(table, '*.parquet'));
+  const read = (engine) => engine.rows(`SELECT count_if(hash(*COLUMNS(*)) >= 0)::INT AS count FROM ${path}`);
+  expect(await Engine.with({ memoryLimit: 256 << 20 }, context, read)).toEqual([{ count: 300000 }]);
+});

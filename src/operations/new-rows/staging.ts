@@ -11,12 +11,13 @@ import { partitionHash, partitionTextSql } from './partition-values.js';
 const MAX_GROUP_BYTES = 128 << 20;
 /** Of a thread's memory for its row group, and of all memory for the rows that wait for their folders. */
 const BUFFERED_SHARE = 1 / 8;
-const BYTES_PER_VALUE = 16;
-/** DuckDB writes no folder until they average this many waiting rows, which is twice its flush threshold. */
-const WAITING_ROWS = 4096;
+/** Guesses, since the rows have not been seen yet. */
+const [BYTES_PER_VALUE, BYTES_PER_TEXT] = [16, 64];
+/** DuckDB writes no folder until they average so many waiting rows, which then make a row group. */
+const [LEAST_WAITING_ROWS, MOST_WAITING_ROWS] = [512, 4096];
 const LEAST_FOLDERS = 4;
-/** The footer of an open file stays in memory, and grows with each of its small row groups. */
-const GROUPS_PER_FILE = 256;
+/** The footer of an open file stays in memory, and grows with each column of each row group. */
+const CHUNKS_PER_FILE = 4096;
 const [FOLDER, FILE, ROWS] = ['folder', 'file', 'rows'].map(hiddenName);
 
 /** Temporary files that hold all the rows of some partitions. */
@@ -34,12 +35,22 @@ interface Folder {
  */
 export class Staging {
   private readonly columnCount: number;
+  /** For each folder. */
+  private readonly waitingRows: number;
+  private readonly mostFolders: number;
 
   constructor(
     private readonly engine: Engine,
     private readonly definition: Definition,
   ) {
-    this.columnCount = leafTypes(definition.schema).length;
+    const types = leafTypes(definition.schema);
+    const rowBytes = sumOf(types, (type) =>
+      /^(string|binary|variant)$/.test(type) ? BYTES_PER_TEXT : BYTES_PER_VALUE,
+    );
+    const heldRows = (engine.countedBytes * BUFFERED_SHARE) / rowBytes;
+    this.columnCount = types.length;
+    this.waitingRows = Math.max(LEAST_WAITING_ROWS, Math.min(MOST_WAITING_ROWS, Math.floor(heldRows / LEAST_FOLDERS)));
+    this.mostFolders = Math.max(LEAST_FOLDERS, Math.floor(heldRows / this.waitingRows));
   }
 
   /** `query` runs once, and has the table's partition columns among its own. */
@@ -50,7 +61,8 @@ export class Staging {
       const { paths, rowCount } = await this.copy(query, []);
       return { files: rowCount > 0 ? paths.map((path) => ({ path, partitionValues: {} })) : [], rowCount };
     }
-    await this.engine.run(`SET partitioned_write_flush_threshold = ${WAITING_ROWS / 2}`);
+    // DuckDB waits for twice the threshold.
+    await this.engine.run(`SET partitioned_write_flush_threshold = ${this.waitingRows >> 1}`);
     const folders = await this.divide(query, 0);
     const files = folders
       .map((folder) => ({ ...folder, key: JSON.stringify(folder.texts) }))
@@ -60,11 +72,6 @@ export class Staging {
         return paths.map((path) => ({ path, partitionValues: Object.fromEntries(values) }));
       });
     return { files, rowCount: sumOf(folders, ({ rowCount }) => rowCount) };
-  }
-
-  private get mostFolders(): number {
-    const folderBytes = WAITING_ROWS * this.columnCount * BYTES_PER_VALUE;
-    return Math.max(LEAST_FOLDERS, Math.floor((this.engine.countedBytes * BUFFERED_SHARE) / folderBytes));
   }
 
   /** Into a folder for each partition. Each `round` shares the folders out in another way. */
@@ -80,7 +87,7 @@ export class Staging {
     if (shared.length === 0) return [];
     const fits =
       sumOf(shared, ({ partitionCount }) => partitionCount) <= this.mostFolders ||
-      sumOf(shared, ({ rowCount }) => rowCount) <= this.mostFolders * WAITING_ROWS;
+      sumOf(shared, ({ rowCount }) => rowCount) <= this.mostFolders * this.waitingRows;
     if (!fits && shared.length > 1) {
       const half = shared.length >> 1;
       const first = await this.divideShared(shared.slice(0, half), round);
@@ -99,7 +106,7 @@ export class Staging {
   private async scatter(query: string, key: string): Promise<Folder[]> {
     const { paths, rowCount } = await this.copy(`SELECT *, ${key} AS ${quoteName(FOLDER)} FROM (${query})`, [
       `PARTITION_BY (${quoteName(FOLDER)})`,
-      `ROW_GROUPS_PER_FILE ${GROUPS_PER_FILE}`,
+      `ROW_GROUPS_PER_FILE ${Math.ceil(CHUNKS_PER_FILE / this.columnCount)}`,
     ]);
     return rowCount > 0 ? this.describe(paths) : [];
   }

@@ -21,11 +21,7 @@ const MOST_EXPANSION: Partial<Record<Codec, number>> = { snappy: 22, lz4: 255, l
 /** Up to this size, calling the native library takes longer than decompressing in JavaScript. */
 const SMALL_PAGE_BYTES = 1024;
 
-/** About how much the codecs have allocated on this thread since it was last reset. It soon becomes garbage. */
-export const codecUse = { bytes: 0 };
-
 export function compressSnappy(input: Buffer): Buffer {
-  codecUse.bytes += input.length >> 1;
   return snappy().compressSync(input, SNAPPY_OPTIONS);
 }
 
@@ -55,7 +51,6 @@ export function decompress(codec: Codec, input: Buffer, length: number): Buffer 
   // These set the memory aside before they find out that the input cannot fill it.
   const isFalse = length > input.length * (MOST_EXPANSION[codec] ?? Infinity);
   if (isFalse || (codec === 'snappy' && declaredLength(input) !== length)) throw wrongSize();
-  codecUse.bytes += length;
   const output = inflate(codec, input, length);
   return output instanceof Promise ? output.then((bytes) => ofLength(bytes, length)) : ofLength(output, length);
 }

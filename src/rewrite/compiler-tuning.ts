@@ -8,5 +8,6 @@ import { setFlagsFromString } from 'node:v8';
  * Flags hold for the whole process, and make V8 reject stored bytecode, so a worker sets them once it has loaded.
  */
 export function tuneCompiler(): void {
-  if (process.versions.v8.startsWith('11.3.')) setFlagsFromString('--no-turbo-inlining --interrupt-budget=1000000');
+  if (process.versions.v8.startsWith('11.3.'))
+    setFlagsFromString('--no-turbo-inlining --interrupt-budget=1000000 --heap-growing-percent=250');
 }

@@ -148,7 +148,7 @@ function headOf(view: DataView, start: number, end: number): number {
 }
 
 /** Compares two byte ranges as unsigned bytes. */
-export function compareRanges(view: DataView, a: number, aEnd: number, b: number, bEnd: number): number {
+function compareRanges(view: DataView, a: number, aEnd: number, b: number, bEnd: number): number {
   const end = a + Math.min(aEnd - a, bEnd - b);
   for (; a + 4 <= end && view.getInt32(a, true) === view.getInt32(b, true); a += 4) b += 4;
   for (; a < end; a++, b++) {

@@ -9,6 +9,9 @@ const THREAD_BYTES = 64 * MIB;
 const LEAST_WORKSPACE_BYTES = 16 * MIB;
 export const LEAST_LIMIT = MAIN_THREAD_BYTES + THREAD_BYTES + LEAST_WORKSPACE_BYTES;
 
+/** Each worker must have about this much to rewrite, to repay its start. */
+const WORK_PER_THREAD = 8 << 20;
+
 export interface ResourceOptions {
   threads?: number;
   memoryLimit?: number;
@@ -31,6 +34,10 @@ export function memoryLimitOf(options: ResourceOptions, needed: number, work: st
   if (limit >= least) return limit;
   const message = `--memory-limit is below the ${least / MIB} MiB that ${work} needs.`;
   throw new DeltactlError('bad-argument', message, `Give at least ${least / MIB}MiB.`);
+}
+
+export function threadsWorthStarting(workBytes: number): number {
+  return Math.floor(workBytes / WORK_PER_THREAD);
 }
 
 /**

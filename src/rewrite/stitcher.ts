@@ -18,8 +18,11 @@ const LEAST_TELLING_VALUES = 128;
 
 const LARGE_DICTIONARY_BYTES = 8 << 20;
 
-/** `only-source` promises a single stored chunk; `large-dictionary` is for readers that load dictionaries as they are. */
-export type ChunkMode = 'usual' | 'only-source' | 'large-dictionary';
+/**
+ * `only-source` promises a single stored chunk, and `unique` that values hardly repeat. `large-dictionary` is for
+ * readers that load dictionaries as they are.
+ */
+export type ChunkMode = 'usual' | 'only-source' | 'unique' | 'large-dictionary';
 
 /** Joins stored column chunks into one, by the cheapest way that is valid. */
 export class Stitcher {
@@ -99,6 +102,7 @@ export class Stitcher {
   }
 
   private deservesDictionary(): boolean {
+    if (this.mode === 'unique') return false;
     const lesson = this.plainColumns.get(this.leaf.index);
     return !lesson || this.rowCount > 2 * lesson.rowCount || lesson.chunksLeft-- <= 0;
   }

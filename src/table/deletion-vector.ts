@@ -101,10 +101,10 @@ function decodeZ85(text: string): Buffer | null {
 
 /** The length must be a multiple of 4. */
 export function encodeZ85(bytes: Buffer): string {
-  let text = '';
-  for (let at = 0; at < bytes.length; at += 4) {
+  const text = Buffer.allocUnsafe((bytes.length / 4) * 5);
+  for (let at = 0, to = 0; at < bytes.length; at += 4) {
     const word = bytes.readUInt32BE(at);
-    for (let place = 85 ** 4; place >= 1; place /= 85) text += Z85[Math.floor(word / place) % 85];
+    for (let place = 85 ** 4; place >= 1; place /= 85) text[to++] = Z85.charCodeAt(Math.floor(word / place) % 85);
   }
-  return text;
+  return text.toString('latin1');
 }

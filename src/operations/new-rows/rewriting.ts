@@ -1,7 +1,7 @@
 import { assertIcebergRules } from '../../data/iceberg-rules.js';
 import { type Intake, Layout } from '../../data/layout.js';
 import { Pool } from '../../rewrite/pool.js';
-import { divideResources, type ResourceOptions } from '../../rewrite/resources.js';
+import { divideResources, type ResourceOptions, threadsWorthStarting } from '../../rewrite/resources.js';
 import { type NewFile, Rewriter } from '../../rewrite/rewriter.js';
 import { type Source, Survey } from '../../rewrite/survey.js';
 import type { Storage } from '../../storage/storage.js';
@@ -10,9 +10,6 @@ import { statisticsColumns } from '../../table/statistics-columns.js';
 import type { Context } from '../context.js';
 import { codecFor } from '../optimize/settings.js';
 import type { Target } from './new-files.js';
-
-/** Each worker must have about this much to do, to repay its start. */
-const BYTES_PER_THREAD = 8 << 20;
 
 export interface RewriteInputs {
   storage: Storage;
@@ -31,7 +28,7 @@ export async function rewriting(
 ): Promise<NewFile[]> {
   const bytes = totalSize(files);
   const survey = new Survey(storage, definition, signal, intake);
-  const resources = divideResources(options, Math.floor(bytes / BYTES_PER_THREAD), process.memoryUsage.rss());
+  const resources = divideResources(options, threadsWorthStarting(bytes), process.memoryUsage.rss());
   const pool = new Pool(storage, resources, survey, signal);
   let rewriter: Rewriter | undefined;
   try {

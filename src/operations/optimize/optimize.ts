@@ -1,7 +1,7 @@
 import { hasCode } from '../../errors.js';
 import { plural } from '../../figures.js';
 import { Pool } from '../../rewrite/pool.js';
-import { divideResources } from '../../rewrite/resources.js';
+import { divideResources, threadsWorthStarting } from '../../rewrite/resources.js';
 import { Rewriter } from '../../rewrite/rewriter.js';
 import { totalSize } from '../../table/actions.js';
 import { Committer } from '../../table/commit.js';
@@ -16,8 +16,7 @@ import { OptimizeRun } from './run.js';
 import type { OptimizeOptions } from './settings.js';
 
 const MAX_PLANS = 3;
-/** Each worker must have about this much to do, to repay its start. A file costs as much as this many bytes. */
-const BYTES_PER_THREAD = 8 << 20;
+/** A file costs as much work as this many bytes. */
 const BYTES_PER_FILE = 32 << 10;
 const SORTING_COST = 2;
 
@@ -83,9 +82,13 @@ async function apply(
   const { storage } = plan.snapshot;
   const inputs = inputsOf(plan.partitions);
   const work = totalSize(inputs) * (layoutOf(plan) ? SORTING_COST : 1) + inputs.length * BYTES_PER_FILE;
-  const usefulThreads = Math.floor(work / BYTES_PER_THREAD);
   // Workers start up while the footers are read.
-  const pool = new Pool(storage, divideResources(options, usefulThreads, residentBytes), plan.survey, signal);
+  const pool = new Pool(
+    storage,
+    divideResources(options, threadsWorthStarting(work), residentBytes),
+    plan.survey,
+    signal,
+  );
   try {
     progress.start('Rewriting', totalSize(inputs), 'bytes');
     const format = await planFormat(plan, options);

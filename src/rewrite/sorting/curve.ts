@@ -1,5 +1,4 @@
 // Curves run over ranks rather than values, so that skew, outliers and long strings do no harm.
-import { compareRanges } from '../../parquet/bounds.js';
 import { positionOf } from '../../parquet/values.js';
 import { hilbertCurve, levelsPerStep } from './hilbert.js';
 import { concatKeys, type Key, NULL, type PackedKey, pickRows, sequence, unpackKey } from './keys.js';
@@ -44,11 +43,14 @@ export function mapCurve(sample: Key[], curve: CurveMap['curve'], sorter: RowSor
 }
 
 function isSameValue({ values, positions }: Key, a: number, b: number): boolean {
-  const first = positions[a];
-  const second = positions[b];
-  if (first === second || first === NULL || second === NULL) return first === second;
-  const at = (index: number): number => positionOf(values, index);
-  return compareRanges(values.view, at(first), at(first + 1), at(second), at(second + 1)) === 0;
+  if (positions[a] === positions[b]) return true;
+  if (positions[a] === NULL || positions[b] === NULL) return false;
+  const { bytes } = values;
+  const end = positionOf(values, positions[a] + 1);
+  let at = positionOf(values, positions[a]);
+  // A length prefix comes first, so values of different lengths differ before either ends.
+  for (let other = positionOf(values, positions[b]); at < end && bytes[at] === bytes[other]; other++) at++;
+  return at === end;
 }
 
 function spread(rank: number, stride: number): number {

@@ -19,6 +19,8 @@ export class LoadedColumn {
   leaf!: Leaf;
   /** Whether no value is held twice. */
   isDistinct = false;
+  /** Whether `values` has one for each use, so that it shows all the repeats. */
+  isExpanded = false;
   readonly levels = new LevelBuffer();
   private readonly dictionary = new Dictionary();
   /** For each entry, the position of its value, or `NULL`. Not filled while `isInOrder`. */
@@ -44,6 +46,7 @@ export class LoadedColumn {
     this.dictionary.clear(width);
     this.source = null;
     this.isInOrder = true;
+    this.isExpanded = !this.isDistinct;
   }
 
   append(batch: Batch): void {
@@ -137,6 +140,7 @@ export class LoadedColumn {
       entries.gather(values, indices, valueCount);
       return { indices: null, start };
     }
+    this.isExpanded = false;
     if (source.start === null) entries.append(values);
     return { indices, start: (source.start ??= start) };
   }

@@ -12,6 +12,7 @@ import { type Division, type Sample, sortIntoRanges, sortKeysOf } from './divisi
 import { concatKeys, INTEGER, integerKey, type Key, pickRows, sampleByWeight, sampleRows, sequence } from './keys.js';
 import type { Ordering } from './ordering.js';
 import { type ColumnLoader, lengthenRuns } from './run-order.js';
+import { areNearlyUnique } from './uniqueness.js';
 
 const ROWS_PER_BATCH = 32_768;
 /** Positions on a curve are spilled as one more column. */
@@ -176,7 +177,8 @@ async function writeInOrder(
   const chunks: WrittenChunk[] = [];
   for (const leaf of leaves) {
     const column = await load(leaf, false);
-    stitcher.start(leaf, order.length, ordering.lengthenRuns ? 'large-dictionary' : 'usual');
+    const isUnique = column.isExpanded && areNearlyUnique(column.values);
+    stitcher.start(leaf, order.length, isUnique ? 'unique' : ordering.lengthenRuns ? 'large-dictionary' : 'usual');
     for (let from = 0; from < order.length; from += ROWS_PER_BATCH) {
       await stitcher.appendBatches([column.take(order.subarray(from, from + ROWS_PER_BATCH))]);
       if (workshop.needsPause) await workshop.pause(stitcher.isSettled ? chunks.length / leaves.length : undefined);

@@ -141,7 +141,8 @@ export class ColumnWriter {
   async finish(): Promise<WrittenChunk> {
     if (this.encodesIndices) await this.turnPlain();
     await this.finishPage();
-    return { ...this.pages.finishChunk(), ...this.counts, bounds: this.bounds };
+    // Spreading several objects into one takes V8 forty times as long.
+    return Object.assign(this.pages.finishChunk(), this.counts, { bounds: this.bounds });
   }
 
   private count(levels: Levels): void {

@@ -5,6 +5,8 @@ import { setFlagsFromString } from 'node:v8';
  * code around them, with everything inlined and once on each thread, which takes a quarter of the processor time of a
  * one-second job. Later versions have a cheaper compiler for that code, and other flags.
  *
+ * With a heap as small as ours, it also marks all of it for every 8 MB of buffers that the codecs return.
+ *
  * Flags hold for the whole process, and make V8 reject stored bytecode, so a worker sets them once it has loaded.
  */
 export function tuneCompiler(): void {

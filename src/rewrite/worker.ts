@@ -2,7 +2,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { explained } from '../errors.js';
 import { openStorage } from '../storage/open.js';
-import { tuneCompiler } from './compiler-tuning.js';
+import { tuneV8 } from './v8-tuning.js';
 import type { FromWorker, ToWorker } from './messages.js';
 import { runTask } from './tasks.js';
 import { type OutputHandler, Workshop } from './workshop.js';
@@ -25,7 +25,7 @@ const onOutput: OutputHandler = (parts, progress) =>
 
 port.on('message', (message: ToWorker) => {
   if (message.type === 'job') {
-    tuneCompiler();
+    tuneV8();
     workshop = new Workshop(storage, message.job);
   } else if (message.type === 'written') {
     awaitingWrite.get(message.parcel)!();

@@ -6,10 +6,10 @@ import { RowFilter } from '../parquet/row-filter.js';
 import type { Leaf } from '../parquet/schema.js';
 import type { StoredChunk } from '../parquet/stored-chunk.js';
 import type { Storage } from '../storage/storage.js';
-import type { AddFile } from '../table/actions.js';
+import type { AddFile, RemoveFile } from '../table/actions.js';
 import { readLiveRows } from '../table/deletion-vector.js';
 import { corruptLogFile } from '../table/log-file.js';
-import { partitionText } from '../table/partitions.js';
+import { invalidPartitionValue, partitionText } from '../table/partitions.js';
 import { parseScalar } from '../table/scalars.js';
 import type { Column } from '../table/schema.js';
 import { recordCount } from '../table/statistics.js';
@@ -65,9 +65,7 @@ export class FileScan {
     const file = await ParquetFile.open(storage, storage.pathOf(add.path), options);
     try {
       const { schema, rowCount } = file.footer;
-      const claimedRows = recordCount(add) ?? rowCount;
-      if (file.size !== add.size) throw disagreement(file.path, `${file.size} bytes`, add.size);
-      if (rowCount !== claimedRows) throw disagreement(file.path, `${rowCount} rows`, claimedRows);
+      assertAsLogged(file, add);
       if (layout.rowId && !layout.intake && (add.baseRowId == null || add.defaultRowCommitVersion == null)) {
         throw corruptLogFile(`Row tracking is enabled, but the log gives ${file.path} no row ids.`);
       }
@@ -202,7 +200,7 @@ export class FileScan {
     if (isZoneless && this.projection.sources[leaf.index].conversion) return null;
     const value = text === null ? null : parseScalar(text, type, 'UTC');
     if (value === undefined || (value === null && leaf.required)) {
-      throw corruptLogFile(`The log gives ${this.file.path} the invalid partition value ${column.field.name}=${text}.`);
+      throw invalidPartitionValue(this.file.path, column, text);
     }
     return constantBatches(leaf, value, this.liveRowCount(range));
   }
@@ -220,7 +218,14 @@ function fillNulls(batches: Batches, first: bigint, step: 0 | 1): Batches {
   });
 }
 
-export function disagreement(path: string, actual: string, claimed: number): DeltactlError {
+/** Refuses a file whose size or row count is not the one that the log gives, if it gives any. */
+export function assertAsLogged({ path, size, footer }: ParquetFile, logged: Pick<RemoveFile, 'size' | 'stats'>): void {
+  const [claimedSize, claimedRows] = [logged.size ?? size, recordCount(logged) ?? footer.rowCount];
+  if (size !== claimedSize) throw disagreement(path, `${size} bytes`, claimedSize);
+  if (footer.rowCount !== claimedRows) throw disagreement(path, `${footer.rowCount} rows`, claimedRows);
+}
+
+function disagreement(path: string, actual: string, claimed: number): DeltactlError {
   return new DeltactlError(
     'corrupt-file',
     `${path} has ${actual}, but the log says ${claimed}.`,

@@ -1,7 +1,6 @@
 import type { AddFile } from '../table/actions.js';
 import type { Definition } from '../table/definition.js';
-import { corruptLogFile } from '../table/log-file.js';
-import { partitionText } from '../table/partitions.js';
+import { invalidPartitionValue, partitionText } from '../table/partitions.js';
 import { compareScalars, parseScalar, type Scalar } from '../table/scalars.js';
 import type { Column } from '../table/schema.js';
 import { BIGINT, optional, record } from './avro.js';
@@ -99,6 +98,5 @@ export function partitionValue(add: AddFile, column: Column): Scalar | null {
 }
 
 function refuseValue({ path, partitionValues }: AddFile, column: Column): never {
-  const text = partitionText(partitionValues, column);
-  throw corruptLogFile(`The log gives ${path} the invalid partition value ${column.field.name}=${text}.`);
+  throw invalidPartitionValue(path, column, partitionText(partitionValues, column));
 }

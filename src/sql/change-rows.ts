@@ -6,7 +6,6 @@ import { hiddenName, quoteList, quoteName, unionAll } from './quoting.js';
 import type { RowChoice } from './scan/hidden-rows.js';
 import { type RowFile, tableRows, type TableRows } from './table-rows.js';
 
-export const CHANGE_COLUMNS = ['_change_type', '_commit_version', '_commit_timestamp'];
 const [FILE, COUNT, COPY] = ['file', 'count', 'copy'].map(hiddenName).map(quoteName);
 
 export interface ChangedFile extends RowFile {

@@ -1,5 +1,8 @@
 import type { Definition } from './definition.js';
 
+/** What the feed adds to each row. */
+export const CHANGE_COLUMNS = ['_change_type', '_commit_version', '_commit_timestamp'];
+
 /** The second name is an old alias. */
 const PROPERTIES = ['delta.enableChangeDataFeed', 'delta.enableChangeDataCapture'];
 

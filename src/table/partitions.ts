@@ -1,5 +1,7 @@
+import type { DeltactlError } from '../errors.js';
 import type { StringMap } from './actions.js';
 import type { Definition } from './definition.js';
+import { corruptLogFile } from './log-file.js';
 import { parseScalar } from './scalars.js';
 import type { Column } from './schema.js';
 import { parseDateTime } from './times.js';
@@ -11,6 +13,10 @@ export function partitionText(values: StringMap, column: Column): string | null 
     ? name
     : Object.keys(values).find((other) => other.toLowerCase() === name.toLowerCase());
   return key === undefined || values[key] === null || values[key] === '' ? null : String(values[key]);
+}
+
+export function invalidPartitionValue(path: string, column: Column, text: string | null): DeltactlError {
+  return corruptLogFile(`The log gives ${path} the invalid partition value ${column.field.name}=${text}.`);
 }
 
 /** Equal for two files exactly when they are sure to be in the same partition, however each spells its values. */

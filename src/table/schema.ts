@@ -178,7 +178,11 @@ export function parseColumnList(text: string): string[][] | null {
 
 /** The inverse of `parseColumnList` for one path. */
 export function formatPath(path: string[]): string {
-  return path.map((name) => (/^\w+$/.test(name) ? name : `\`${name.replaceAll('`', '``')}\``)).join('.');
+  return path.map((name) => (/^\w+$/.test(name) ? name : inBackticks(name))).join('.');
+}
+
+export function inBackticks(name: string): string {
+  return `\`${name.replaceAll('`', '``')}\``;
 }
 
 export function columnNames(columns: Column[]): string[] {

@@ -8,12 +8,12 @@ import { tableRows } from '../../sql/table-rows.js';
 import { fileKey } from '../../table/actions.js';
 import type { Definition } from '../../table/definition.js';
 import { parsePredicate } from '../../table/predicate/parser.js';
+import { columnsNamedBy } from '../../table/predicate/tree.js';
 import { formatPath } from '../../table/schema.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import type { Context } from '../context.js';
 import { shown } from '../new-rows/row-errors.js';
 import type { Constraint } from './constraints.js';
-import { columnsNamedBy } from './dependents.js';
 
 /** It bounds the memory that footers take, and the copies of remote files. */
 const FILES_PER_SCAN = 1000;

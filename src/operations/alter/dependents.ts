@@ -1,7 +1,7 @@
 // The expressions in a table's metadata that name a column.
 import { DeltactlError, hasCode } from '../../errors.js';
 import { parsePredicate } from '../../table/predicate/parser.js';
-import type { Expression } from '../../table/predicate/tree.js';
+import { columnsNamedBy } from '../../table/predicate/tree.js';
 import { allFields, formatPath, samePath, type StructType } from '../../table/schema.js';
 import { invariantOf } from '../new-rows/row-rules.js';
 import { CONSTRAINT_PREFIX } from '../../table/properties.js';
@@ -16,10 +16,6 @@ interface Dependent {
 /** Whether one path is the other, or lies within it. */
 export function overlaps(a: string[], b: string[]): boolean {
   return samePath(a.slice(0, b.length), b.slice(0, a.length));
-}
-
-export function columnsNamedBy(expression: Expression): string[][] {
-  return expression.kind === 'column' ? [expression.path] : expression.operands.flatMap(columnsNamedBy);
 }
 
 /** Such an expression is kept as text, and would no longer mean what the rows were checked against. */

@@ -2,6 +2,7 @@
 import { assertIcebergRules, icebergCompatVersion } from '../../data/iceberg-rules.js';
 import { Layout } from '../../data/layout.js';
 import { DeltactlError } from '../../errors.js';
+import { CHANGE_COLUMNS } from '../../table/change-feed.js';
 import type { Definition } from '../../table/definition.js';
 import { CONSTRAINT_PREFIX } from '../../table/properties.js';
 import { resolveColumn } from '../../table/resolve-column.js';
@@ -29,7 +30,6 @@ interface Rule {
   hint: string;
 }
 
-const CHANGE_COLUMNS = ['_change_type', '_commit_version', '_commit_timestamp'];
 const USE_UNIFORM = 'Run "deltactl uniform --enable", which rewrites the files where that is needed.';
 const USE_SPARK = 'Use Spark, which rewrites the files where that is needed.';
 

@@ -1,10 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
 import { DeltactlError } from '../../errors.js';
 import type { ResourceOptions } from '../../rewrite/resources.js';
-import { CHANGE_COLUMNS, changeRows } from '../../sql/change-rows.js';
+import { changeRows } from '../../sql/change-rows.js';
 import { Engine } from '../../sql/engine.js';
 import { Translator } from '../../sql/expressions.js';
 import { ResultRows } from '../../sql/output/result-rows.js';
+import { CHANGE_COLUMNS } from '../../table/change-feed.js';
 import { unsupported } from '../../table/features.js';
 import { oldestReadableVersion } from '../../table/log-listing.js';
 import type { StructField } from '../../table/schema.js';

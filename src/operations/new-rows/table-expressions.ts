@@ -1,7 +1,7 @@
 import { type Clock, Translator } from '../../sql/expressions.js';
 import type { Definition } from '../../table/definition.js';
 import { parsePredicate } from '../../table/predicate/parser.js';
-import type { Expression } from '../../table/predicate/tree.js';
+import { columnsNamedBy } from '../../table/predicate/tree.js';
 import type { Column } from '../../table/schema.js';
 
 /** For SQL over the table's columns. `storedAs` names an expression that the table itself holds. */
@@ -11,7 +11,5 @@ export function translatorFor({ schema }: Definition, clock: Clock, storedAs?: s
 
 /** The columns that a valid expression names. */
 export function columnsIn(definition: Definition, text: string): Column[] {
-  const visit = (node: Expression): Column[] =>
-    node.kind === 'column' ? [definition.findColumn(node.path) ?? []].flat() : node.operands.flatMap(visit);
-  return [...new Set(visit(parsePredicate(text)))];
+  return [...new Set(columnsNamedBy(parsePredicate(text)).flatMap((path) => definition.findColumn(path) ?? []))];
 }

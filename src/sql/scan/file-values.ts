@@ -1,6 +1,5 @@
 // Values that the log gives for a whole file, looked up by the file's place in a call of `read_parquet`.
-import { corruptLogFile } from '../../table/log-file.js';
-import { partitionText } from '../../table/partitions.js';
+import { invalidPartitionValue, partitionText } from '../../table/partitions.js';
 import { formatDecimal, parseScalar } from '../../table/scalars.js';
 import { type Column, decimalOf } from '../../table/schema.js';
 import { quoteList, quoteText } from '../quoting.js';
@@ -15,13 +14,13 @@ export function perFile(texts: (string | null)[], type: string): string {
 }
 
 export function partitionValue(files: RowFile[], column: Column, timeZone: string): string {
-  const { name, type } = column.field;
+  const { type } = column.field;
   const decimal = decimalOf(type);
   const texts = files.map(({ path, partitionValues }) => {
     const text = partitionText(partitionValues ?? {}, column);
     if (text === null) return null;
     const value = parseScalar(text, type, timeZone);
-    if (value === undefined) throw corruptLogFile(`The log gives ${path} the invalid partition value ${name}=${text}.`);
+    if (value === undefined) throw invalidPartitionValue(path, column, text);
     if (decimal) return formatDecimal(value as bigint, decimal.scale);
     return Object.is(value, -0) ? '-0.0' : String(value);
   });

@@ -4,8 +4,7 @@ import type { FieldSpec } from '../../parquet/schema.js';
 import type { AddFile } from '../actions.js';
 import { clusteringColumns } from '../clustering.js';
 import { isObject } from '../json.js';
-import { corruptLogFile } from '../log-file.js';
-import { partitionText } from '../partitions.js';
+import { invalidPartitionValue, partitionText } from '../partitions.js';
 import { parseScalar } from '../scalars.js';
 import type { Column, DataType } from '../schema.js';
 import type { Snapshot } from '../snapshot.js';
@@ -56,8 +55,7 @@ export class ParsedColumns {
       const text = partitionText(add.partitionValues, column);
       const bytes = text === null ? null : encode(text, column.field.type);
       // A null in its place would make readers skip the file.
-      if (text !== null && !bytes)
-        throw corruptLogFile(`The log gives ${add.path} the invalid partition value ${column.field.name}=${text}.`);
+      if (text !== null && !bytes) throw invalidPartitionValue(add.path, column, text);
       return [column.physicalPath[0], bytes] as const;
     });
     return {

@@ -36,6 +36,10 @@ export type Operation =
 
 export type Expression = Operation & Span & { operands: Expression[]; depth: number };
 
+export function columnsNamedBy(expression: Expression): string[][] {
+  return expression.kind === 'column' ? [expression.path] : expression.operands.flatMap(columnsNamedBy);
+}
+
 export function badPredicate(text: string, position: number, reason: string, hint = SYNTAX_HINT): DeltactlError {
   return new DeltactlError(
     'bad-predicate',

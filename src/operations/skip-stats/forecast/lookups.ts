@@ -2,6 +2,7 @@
 import { contentOf } from '../../../parquet/values.js';
 import { NULL, sequence } from '../../../rewrite/sorting/keys.js';
 import { RowSorter } from '../../../rewrite/sorting/row-sort.js';
+import { sparkPath } from '../../../sql/spark/spelling.js';
 import type { AddFile } from '../../../table/actions.js';
 import { boundText } from '../../../table/bound-text.js';
 import type { Column } from '../../../table/schema.js';
@@ -17,8 +18,7 @@ export async function pointLookups(sampler: Sampler, files: AddFile[], columns: 
   const sorter = new RowSorter();
   return [...keys].flatMap(([{ path }, key]) => {
     const rows = sorter.sort([key], sequence(rowCount)).filter((row) => key.positions[row] !== NULL);
-    // In backticks, since a plain name may be a keyword.
-    const name = path.map((part) => `\`${part.replaceAll('`', '``')}\``).join('.');
+    const name = sparkPath(path);
     return Array.from({ length: rows.length > 0 ? LOOKUPS_PER_COLUMN : 0 }).flatMap((_, index) => {
       const row = rows[Math.floor(((index + 0.5) * rows.length) / LOOKUPS_PER_COLUMN)];
       // JSON's numbers and strings are SQL literals too.

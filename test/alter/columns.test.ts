@@ -246,9 +246,19 @@ it('gives row ids to existing files when row tracking is enabled', async () => {
   expect(await rowsOf(table.path)).toEqual(rows);
 });
 
-it('upgrades no protocol to give a column the name that it has', async () => {
-  expect(await upgrade(await smallFiles(), '--rename-column', 'id=id')).toMatchObject({
+it.each(['id=id', 'ID=id'])('upgrades no protocol to give a column the name that it has: %s', async (renaming) => {
+  expect(await upgrade(await smallFiles(), '--rename-column', renaming)).toMatchObject({
     changed: false,
     version: null,
+  });
+});
+
+it('maps columns to change only the case of a name, however the old one is spelled', async () => {
+  const table = await smallFiles();
+  expect((await refusal(table, '--rename-column', 'ID=ID')).message).toContain('columnMapping');
+  await upgrade(table, '--rename-column', 'ID=ID');
+  expect((await fieldsOf(table))[0]).toMatchObject({
+    name: 'ID',
+    metadata: { 'delta.columnMapping.physicalName': 'id' },
   });
 });

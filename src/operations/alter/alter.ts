@@ -13,6 +13,7 @@ import { replanOnConflict } from '../replan.js';
 import { filesToBackfill } from './backfill.js';
 import { assertStatisticsKept, clusteringDomain, followed, resolveClusteringColumns } from './cluster-by.js';
 import { requireColumnMapping } from './column-mapping.js';
+import { placeOf } from './column-places.js';
 import { changeColumns, type ColumnChange, type ColumnRequests } from './columns.js';
 import { agreedUpgrade, type ConsentOptions, type Upgrade } from './consent.js';
 import type { CheckedFiles } from './constraint-check.js';
@@ -78,7 +79,7 @@ async function planAlter(
   const draft = new Draft(before, warnings);
   const properties = changeProperties(draft, options.set ?? [], options.unset ?? []);
   if (options.clusterBy?.length) draft.needs.features.push('clustering');
-  if (options.dropColumn ?? options.renameColumn?.some(([path, name]) => path.at(-1) !== name))
+  if (options.dropColumn ?? options.renameColumn?.some(([path, to]) => placeOf(before.schema, path).field.name !== to))
     requireColumnMapping(draft);
   setUpFeatures(draft);
   const dropped = dropConstraints(draft, options.dropConstraint ?? []);

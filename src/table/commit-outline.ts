@@ -1,6 +1,6 @@
 import type { Storage } from '../storage/storage.js';
 import type { Actions, FileAction } from './actions.js';
-import { readActions } from './log-file.js';
+import { type LogFile, readLogFile } from './log-file.js';
 import { logPath } from './log-listing.js';
 import { recordCount } from './statistics.js';
 
@@ -11,7 +11,8 @@ export interface FileTally {
 }
 
 /** A commit with its file actions counted rather than kept. */
-export interface CommitOutline extends Pick<Actions, 'commitInfo' | 'protocol' | 'metaData' | 'txn'> {
+export interface CommitOutline
+  extends Pick<Actions, 'commitInfo' | 'protocol' | 'metaData' | 'txn'>, Pick<LogFile, 'modifiedAt'> {
   added: FileTally;
   removed: FileTally;
 }
@@ -37,14 +38,11 @@ export async function readCommitOutline(storage: Storage, version: number): Prom
     added.rows += Number(match[1]);
     return true;
   };
-  const { commitInfo, protocol, metaData, txn, add, remove } = await readActions(
-    storage,
-    logPath(version),
-    countUsualAdd,
-  );
+  const { actions, modifiedAt } = await readLogFile(storage, logPath(version), countUsualAdd);
+  const { commitInfo, protocol, metaData, txn, add, remove } = actions;
   for (const file of add) count(file, added);
   for (const file of remove) count(file, removed);
-  return { commitInfo, protocol, metaData, txn, added, removed };
+  return { commitInfo, protocol, metaData, txn, added, removed, modifiedAt };
 }
 
 function count(file: FileAction, tally: FileTally): void {

@@ -66,8 +66,12 @@ export class Table {
   }
 
   async outline(version: number): Promise<CommitOutline> {
-    if (!this.outlines.has(version)) this.outlines.set(version, await readCommitOutline(this.storage, version));
-    return this.outlines.get(version)!;
+    let outline = this.outlines.get(version);
+    if (!outline) {
+      this.outlines.set(version, (outline = await readCommitOutline(this.storage, version)));
+      if (outline.modifiedAt !== null) this.commitTimes.set(version, outline.modifiedAt);
+    }
+    return outline;
   }
 
   private replaying<T>(version: number, read: SnapshotReader<T>, lean: boolean): Promise<T> {

@@ -8,11 +8,11 @@ import { TableBuilder } from '../support/table-builder.js';
 import { ids } from '../support/tables.js';
 
 const FILE_COUNT = 32_000;
-const LIMIT_MIB = 210;
+const LIMIT_MIB = 218;
 const LIMIT = ['--memory-limit', `${LIMIT_MIB}MiB`];
 
 /** Files of the ids 0 to 2. Half are in partition `a`, and the rest are spread over four others. */
-async function crowdedTable(moreAdds = () => []) {
+async function crowdedTable({ moreAdds = () => [], checkpointed = true } = {}) {
   const properties = { 'delta.checkpointInterval': '1000' };
   const table = new TableBuilder({ columns: { id: 'long', p: 'string' }, partitionBy: ['p'], properties });
   const original = await table.file(ids(0, 3));
@@ -23,7 +23,7 @@ async function crowdedTable(moreAdds = () => []) {
   }));
   for (const { path } of adds) linkSync(join(table.path, original.path), join(table.path, path));
   table.commit([...adds, ...moreAdds(adds)].map((add) => ({ add })));
-  await report('checkpoint', table.path);
+  if (checkpointed) await report('checkpoint', table.path);
   return table;
 }
 
@@ -50,7 +50,7 @@ test('more files than the limit has room for are rewritten in rounds, within it 
 });
 
 test('a limit that is too low even for rounds is refused with one that will do, and later rounds are deferred', async () => {
-  const table = await crowdedTable();
+  const table = await crowdedTable({ checkpointed: false });
   const { status, hint } = await failure('optimize', table.path, '--memory-limit', '160MiB');
   expect([status, table.version]).toEqual([2, 1]);
   const limit = /\d+MiB/.exec(hint)[0];
@@ -59,7 +59,8 @@ test('a limit that is too low even for rounds is refused with one that will do, 
 });
 
 test('a file that is listed twice is refused although its entries fall into different rounds', async () => {
-  const table = await crowdedTable(([first]) => [{ ...first, path: '%30.parquet', partitionValues: { p: 'e' } }]);
+  const moreAdds = ([first]) => [{ ...first, path: '%30.parquet', partitionValues: { p: 'e' } }];
+  const table = await crowdedTable({ moreAdds });
   expect(await failure('optimize', table.path, ...LIMIT)).toMatchObject({
     status: 3,
     message: 'The log lists 0.parquet as live more than once.',

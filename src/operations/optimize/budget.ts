@@ -8,7 +8,7 @@ import type { Candidates } from './candidates.js';
 
 const MIB = 1 << 20;
 /** The part of the least limit that is meant for the snapshot and the plan. */
-const ALLOWANCE = 24 * MIB;
+const ALLOWANCE = 16 * MIB;
 /** For a live file's place in the columns, and for an action from a commit, without and with its statistics. */
 const BYTES_PER_LIVE_FILE = 64;
 const BYTES_PER_LEAN_ACTION = 300;
@@ -18,8 +18,9 @@ const ROUNDS_PER_CHECKPOINT = 4;
 const BYTES_PER_ROUND_FILE = BYTES_PER_FILE + ROUNDS_PER_CHECKPOINT * BYTES_PER_LEAN_ACTION;
 /** Of the spare memory. The rest is for more threads, and for writing checkpoints. */
 const SHARE_FOR_ROUNDS = 0.4;
-/** Each commit passes over all live files, so smaller rounds would be mostly that. */
-const LEAST_ROUND_FILES = 6000;
+/** Each commit passes over all live files, so more or smaller rounds would be mostly that. */
+const MOST_ROUNDS = 90;
+const LEAST_ROUND_FILES = 1000;
 
 export interface Budget {
   limit: number;
@@ -37,7 +38,8 @@ export function budgetFor({ recent }: Snapshot, { files, count }: Candidates, op
   const onePlanBytes = count * BYTES_PER_FILE;
   // The first checkpoint between rounds reads the commits again, this time whole.
   const replayBytes = recent.add.size * BYTES_PER_WHOLE_ADD;
-  const leastRoundBytes = replayBytes + (LEAST_ROUND_FILES * BYTES_PER_ROUND_FILE) / SHARE_FOR_ROUNDS;
+  const leastFiles = Math.max(LEAST_ROUND_FILES, count / MOST_ROUNDS);
+  const leastRoundBytes = replayBytes + (leastFiles * BYTES_PER_ROUND_FILE) / SHARE_FOR_ROUNDS;
   const fixedBytes = LEAST_LIMIT - ALLOWANCE + snapshotBytes;
   const needed = Math.max(LEAST_LIMIT, fixedBytes + Math.min(onePlanBytes, leastRoundBytes));
   const work = `optimizing a table of ${plural(files.count, 'file')}`;

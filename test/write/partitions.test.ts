@@ -36,3 +36,16 @@ test('values of every kind are the same after their rows were divided twice', as
   expect(await sorted(divided)).toEqual(await sorted(whole));
   expect((await snapshotOf(divided)).files).toHaveLength(partitions.length);
 });
+
+test.each([
+  ['DECIMAL(30,2)', ['0.00', '-0.01', null]],
+  ['STRING', ['0000060000000200', '0000085900000815', '0000085000000818']],
+])('%s values that DuckDB hashes alike get partitions of their own', async (type, values) => {
+  const table = newTable();
+  const source = jsonl(values.map((p, id) => JSON.stringify({ id, p })).join('\n'));
+  await writeTo(table, source, { schema: `id INT, p ${type}`, partitionBy: [['p']] });
+  const found = [];
+  for (const { path, partitionValues } of (await snapshotOf(table)).files)
+    for (const { id } of await sql(`FROM ${parquet(locate(table, path))}`)) found[id] = partitionValues.p;
+  expect(found).toEqual(values);
+});

@@ -16,6 +16,11 @@ export function partitionHash(columns: Column[]): string {
   return `hash(${values.join(', ')})`;
 }
 
+/** `partitionHash` is quicker, but the same for some values: for 0 and -0.01 as wide decimals, and for many long texts. */
+export function partitionDigest(columns: Column[]): string {
+  return `hash(${columns.map((column) => `md5_number(${partitionTextSql(column)})`).join(', ')})`;
+}
+
 export function partitionTextSql({ field: { name, type } }: Column): string {
   const value = quoteName(name);
   if (typeof type !== 'string' || /^(variant|interval)/.test(type))

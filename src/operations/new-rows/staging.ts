@@ -6,7 +6,7 @@ import { sumOf } from '../../sum.js';
 import type { Definition } from '../../table/definition.js';
 import { leafTypes } from '../../table/schema.js';
 import type { ReadyFile } from './new-files.js';
-import { partitionHash, partitionTextSql } from './partition-values.js';
+import { partitionDigest, partitionHash, partitionTextSql } from './partition-values.js';
 
 const MAX_GROUP_BYTES = 128 << 20;
 /** Of a thread's memory for its row group, and of all memory for the rows that wait for their folders. */
@@ -18,6 +18,8 @@ const [LEAST_WAITING_ROWS, MOST_WAITING_ROWS] = [512, 4096];
 const LEAST_FOLDERS = 4;
 /** The footer of an open file stays in memory, and grows with each column of each row group. */
 const CHUNKS_PER_FILE = 4096;
+/** Later rounds are rare, so they can afford a key that tells all partitions apart. */
+const QUICK_ROUNDS = 2;
 const [FOLDER, FILE, ROWS] = ['folder', 'file', 'rows'].map(hiddenName);
 
 /** Temporary files that hold all the rows of some partitions. */
@@ -76,8 +78,16 @@ export class Staging {
 
   /** Into a folder for each partition. Each `round` shares the folders out in another way. */
   private async divide(query: string, round: number): Promise<Folder[]> {
-    const hash = partitionHash(this.definition.partitionColumns);
-    const folders = await this.scatter(query, `hash(xor(${hash}, ${round})) % ${this.mostFolders}`);
+    const key = `hash(xor(${this.keyIn(round)}, ${round})) % ${this.mostFolders}`;
+    return this.separate(await this.scatter(query, key), round);
+  }
+
+  private keyIn(round: number): string {
+    return (round < QUICK_ROUNDS ? partitionHash : partitionDigest)(this.definition.partitionColumns);
+  }
+
+  /** `folders` came out of `round`. */
+  private async separate(folders: Folder[], round: number): Promise<Folder[]> {
     const shared = folders.filter(isShared);
     return folders.filter((folder) => !isShared(folder)).concat(await this.divideShared(shared, round + 1));
   }
@@ -95,11 +105,11 @@ export class Staging {
     }
     const paths = shared.flatMap((folder) => folder.paths);
     const query = `FROM read_parquet(${quoteFiles(paths)}, hive_partitioning = false)`;
-    const hash = partitionHash(this.definition.partitionColumns);
-    const folders = await (fits ? this.scatter(query, hash) : this.divide(query, round));
-    if (folders.some(isShared)) throw new Error('The rows of two partitions were set aside in one file.');
+    const folders = await (fits ? this.scatter(query, this.keyIn(round)) : this.divide(query, round));
+    if (round >= QUICK_ROUNDS && folders.some(isShared))
+      throw new Error('The rows of two partitions were set aside in one file.');
     for (const path of paths) await this.engine.scratch.storage.delete(path);
-    return folders;
+    return this.separate(folders, round);
   }
 
   /** Into a folder for each value of `key`. */

@@ -35,6 +35,8 @@ test('more files than the limit has room for are rewritten in rounds, within it 
     partitionsOptimized: 5,
     warnings: [expect.stringContaining('taken in parts')],
   });
+  const { tables } = await report('maintain', table.path, ...LIMIT, '--dry-run');
+  expect(tables[0].steps[0].reason).toBe('32,000 files of small size, in 5 partitions');
   expect(await peakMiB('optimize', table.path, ...LIMIT)).toBeLessThan(LIMIT_MIB);
   expect(table.version).toBe(8);
   expect(existsSync(table.logFile(6, 'checkpoint.parquet'))).toBe(true);

@@ -3,6 +3,7 @@ import { plural } from '../../figures.js';
 import { sum } from '../../sum.js';
 import type { AddFile } from '../../table/actions.js';
 import { clusteringColumns } from '../../table/clustering.js';
+import { partitionKey } from '../../table/partitions.js';
 import { checkpointInterval } from '../../table/properties.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import type { Table } from '../../table/table.js';
@@ -23,7 +24,8 @@ export interface Assessment {
 /** The files that are due, by what ails them. */
 interface Work {
   causes: Map<string, number>;
-  partitions: number;
+  /** Their keys, since rounds may cut a partition. */
+  partitions: Set<string>;
 }
 
 export function assess(table: Table, given: OptimizeOptions, context: Context): Promise<Assessment> {
@@ -32,7 +34,7 @@ export function assess(table: Table, given: OptimizeOptions, context: Context): 
     const hasOwnKeys = given.keys !== undefined && clusteringColumns(snapshot).length > 0;
     if (hasOwnKeys) table.warnings.add('The table is clustered, so the keys in the config file were not used.');
     const options = { ...given, keys: hasOwnKeys ? undefined : given.keys, auto: true };
-    const work = { causes: new Map<string, number>(), partitions: 0 };
+    const work = { causes: new Map<string, number>(), partitions: new Set<string>() };
     await (await Rounds.of(snapshot, options, context)).forEach((plan) => countWork(plan, work));
     const files = sum([...work.causes.values()]);
     await assertNoTornEarlierCommit(snapshot);
@@ -61,13 +63,13 @@ export async function uniformReason(snapshot: Snapshot): Promise<string | null> 
   return deltaVersion === null ? 'no usable Iceberg metadata' : `Iceberg readers saw version ${deltaVersion}`;
 }
 
-function countWork({ partitions, rules }: OptimizePlan, work: Work): void {
+function countWork({ snapshot, partitions, rules }: OptimizePlan, work: Work): void {
   const causeOf = (add: AddFile, isOrdered: boolean): string => {
     if (add.deletionVector) return 'with deleted rows';
     if (isOrdered) return 'to put in key order';
     return rules.longRuns === 'required' && !hasLongRuns(add) ? 'without V-Order' : 'of small size';
   };
-  work.partitions += partitions.length;
+  for (const { files } of partitions) work.partitions.add(partitionKey(snapshot.definition, files[0].partitionValues));
   for (const { files, cube } of partitions.flatMap(({ bins }) => bins)) {
     for (const cause of files.map((add) => causeOf(add, cube !== null)))
       work.causes.set(cause, (work.causes.get(cause) ?? 0) + 1);
@@ -76,5 +78,5 @@ function countWork({ partitions, rules }: OptimizePlan, work: Work): void {
 
 function optimizeReason({ causes, partitions }: Work): string {
   const list = [...causes].map(([cause, count]) => `${plural(count, 'file')} ${cause}`).join(', ');
-  return partitions > 1 ? `${list}, in ${partitions} partitions` : list;
+  return partitions.size > 1 ? `${list}, in ${partitions.size} partitions` : list;
 }

@@ -106,13 +106,8 @@ export class Rewriter {
     if (groups.some(({ rowCount, chunks }) => chunks.some((chunk) => chunk.rowCount !== rowCount))) {
       throw new Error('The columns of a new row group have different numbers of rows.');
     }
-    const file: NewFile = {
-      add: await writer.finish(groups),
-      rowCount: sumOf(groups, ({ rowCount }) => rowCount),
-      discard: () => (this.drafts.delete(writer) ? writer.discard() : Promise.resolve()),
-    };
-    this.writers.set(file, writer);
-    return file;
+    const rowCount = sumOf(groups, (group) => group.rowCount);
+    return this.newFile(writer, await writer.finish(groups), rowCount);
   }
 
   /** Writes `count` files, a few at a time. A file without tasks is left out. */
@@ -138,6 +133,14 @@ export class Rewriter {
     // Newest first, so that a folder is empty by the time that the file which made it goes.
     for (const writer of [...this.drafts].reverse()) await writer.discard();
     this.drafts.clear();
+  }
+
+  /** A closure made in `write` would keep the description of each column chunk alive until the commit. */
+  private newFile(writer: DataFileWriter, add: AddFile, rowCount: number): NewFile {
+    const discard = (): Promise<void> => (this.drafts.delete(writer) ? writer.discard() : Promise.resolve());
+    const file = { add, rowCount, discard };
+    this.writers.set(file, writer);
+    return file;
   }
 }
 

@@ -17,6 +17,11 @@ const THREAD_BYTES = 64 * MIB;
 /** Each step of an expression has a vector on each thread, and each column its buffers. Measured on text. */
 const COLUMN_BYTES = 640 << 10;
 const STREAMED_BYTES_PER_THREAD = 32 * MIB;
+/** About a stored row group, so that threads need not wait for each other. With less a column, DuckDB uses fewer. */
+const [WAITING_BYTES_PER_THREAD, WAITING_BYTES_PER_COLUMN] = [128 * MIB, 4 * MIB];
+/** A mark join is how a scan leaves out deleted rows. */
+const HOLDING_OPERATOR = /"name": "(ORDER_BY|WINDOW|\w*GROUP_BY)"|"Join Type": "(?!MARK)/;
+const MAX_GROUP_BYTES = 128 * MIB;
 const INTERRUPT_EVERY_MS = 20;
 
 export interface EngineContext {
@@ -95,25 +100,31 @@ export class Engine {
     }
   }
 
-  /** Of the whole process. */
-  get memoryLimit(): number {
-    return limitOf(this.resources);
-  }
-
   /** What DuckDB may hold. */
   get countedBytes(): number {
     return countedBytes(this.resources);
   }
 
-  /** What each of its threads may hold. */
-  get threadBytes(): number {
-    return this.countedBytes / this.threads;
+  /** For the Parquet files that it writes. Each thread holds a few whole row groups, in memory that cannot spill. */
+  get rowGroupBytes(): number {
+    return Math.min(MAX_GROUP_BYTES, Math.floor(this.countedBytes / this.threads / 8));
   }
 
   /** From now on, runs only as many threads as can each hold rows of this many columns. */
   async fitWidth(columnCount: number): Promise<void> {
     const affordable = Math.max(1, Math.floor(spareBytes(this.resources) / (columnCount * COLUMN_BYTES)));
     if (affordable < this.threads) await this.run(`SET threads = ${(this.threads = affordable)}`);
+  }
+
+  /**
+   * A COPY lets rows wait for their turn in a quarter of what one operator may hold, so this lowers that from now on.
+   * It does not if the statement sorts, groups or joins, which would then spill.
+   */
+  async boundWaitingRows(select: string, columnCount: number): Promise<void> {
+    const bytes = 4 * this.threads * Math.max(WAITING_BYTES_PER_THREAD, columnCount * WAITING_BYTES_PER_COLUMN);
+    if (bytes >= this.countedBytes) return;
+    const [{ explain_value: plan }] = await this.rows<{ explain_value: string }>(`EXPLAIN (FORMAT json) ${select}`);
+    if (!HOLDING_OPERATOR.test(plan)) await this.run(`SET operator_memory_limit = '${bytes}B'`);
   }
 
   /** DuckDB counts too little of what it takes to parse or stream text, so its own limit would not hold. */
@@ -162,7 +173,7 @@ export class Engine {
    */
   async *chunks(sql: string): AsyncGenerator<DuckDBDataChunk> {
     const result = await this.use((connection) => connection.stream(sql));
-    const memoryGuard = new MemoryGuard(this.memoryLimit);
+    const memoryGuard = new MemoryGuard(limitOf(this.resources));
     try {
       for (let chunk; (chunk = await this.use(() => result.fetchChunk()))?.rowCount;) {
         yield chunk;
@@ -196,9 +207,14 @@ export class Engine {
     }
   }
 
-  close(): void {
+  /** Gives DuckDB's memory back, which it keeps even when it has no tables. Only the scratch folder stays. */
+  endStatements(): void {
     this.connection.closeSync();
     this.instance.closeSync();
+  }
+
+  close(): void {
+    this.endStatements();
     this.scratch.remove();
   }
 }

@@ -65,6 +65,7 @@ export class BlockOutput {
   /** A descriptor's number is given out again once it is closed, so nothing may still be using it. */
   close(): Promise<void> {
     return (this.closing ??= Promise.allSettled(this.running).then(() => {
+      this.running.length = 0;
       if (this.directDescriptor != null) closeSync(this.directDescriptor);
       closeSync(this.descriptor);
     }));

@@ -24,6 +24,20 @@ describe('the SQL engine', () => {
     expect(rows).toEqual([{ 'a"; --': text }]);
   });
 
+  it.each([
+    ['FROM range(9999)', '1.0 GiB'],
+    ['FROM range(9999) WHERE range NOT IN (SELECT range * 2 FROM range(99))', '1.0 GiB'],
+    ['FROM range(9999) ORDER BY hash(range)', null],
+    ['SELECT hash(range), count(*) FROM range(9999) GROUP BY 1', null],
+    ['FROM range(9999) AS a JOIN range(999) AS b USING (range)', null],
+  ])('bounds the rows that wait in a copy of %s by an operator limit of %s', async (select, limit) => {
+    const rows = await Engine.with({ threads: 2, memoryLimit: 8 * 2 ** 30 }, context, async (engine) => {
+      await engine.boundWaitingRows(select, 1);
+      return engine.rows(`SELECT current_setting('operator_memory_limit') AS setting`);
+    });
+    expect(rows).toEqual([{ setting: limit }]);
+  });
+
   it('reads exactly the files that it is given, and removes its folder', async () => {
     const folder = await inSession(async (engine) => {
       const paths = ['a*', 'ab', 'a?', '[a]b', '{a,b}'].map((name) => `${engine.scratch.path}/${name}`);

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { failure, report, run, start } from '../support/cli.js';
+import { failure, peakMiB, report, run, start } from '../support/cli.js';
 import { parquet, sql } from '../support/duckdb.js';
 import { contentsOf, scratchFolder } from '../support/folders.js';
 import { seeded } from '../support/random.js';
@@ -237,4 +237,12 @@ describe('the command', () => {
     expect((await done).status).toBe(status);
     expect(readdirSync(folder)).toEqual([]);
   });
+});
+
+test('long texts go to a Parquet file within the least memory limit', async () => {
+  const output = join(scratchFolder(), 'texts.parquet');
+  const texts = 'SELECT repeat(hash(range)::VARCHAR, 50) AS text FROM range(150000)';
+  expect(await peakMiB('query', table.path, texts, '--output', output, '--memory-limit', '256MiB')).toBeLessThan(256);
+  const digest = 'SELECT count(*)::INT AS rows, bit_xor(hash(text))::VARCHAR AS digest FROM';
+  expect(await sql(`${digest} ${parquet(output)}`)).toEqual(await sql(`${digest} (${texts})`));
 });

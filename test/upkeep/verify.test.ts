@@ -1,7 +1,7 @@
 import { copyFileSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { report, run } from '../support/cli.js';
+import { failure, report, run } from '../support/cli.js';
 import { contentsOf, scratchFolder } from '../support/folders.js';
 import { liveFiles } from '../support/reference.js';
 import { removalOf, TableBuilder } from '../support/table-builder.js';
@@ -360,4 +360,13 @@ test('properties that a writer left unquoted agree with their checksum file afte
   const { path } = await twoFiles({ properties: { 'delta.appendOnly': false, level: 3 } });
   await report('checkpoint', path);
   expect(await problemsOf(path)).toEqual([]);
+});
+
+test.each([['verify'], ['repair', '--stats']])('%s refuses a memory limit that it cannot keep', async (...command) => {
+  const table = new TableBuilder({ columns: { id: 'long' } });
+  expect(await failure(...command, table.path, '--memory-limit', '40MiB')).toMatchObject({
+    status: 2,
+    code: 'bad-argument',
+    hint: 'Give at least 80MiB.',
+  });
 });

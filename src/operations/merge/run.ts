@@ -48,7 +48,7 @@ export class MergeRun {
   }
 
   async execute(): Promise<MergeOutcome> {
-    const { engine, edit, source, plan, sourceTable, found } = this;
+    const { engine, edit, source, plan, sourceTable } = this;
     await this.loadSource();
     if (plan.isUpsert) await assertUsableKeys(engine, sourceTable, plan.keys, source.locate);
     await this.join();
@@ -57,7 +57,6 @@ export class MergeRun {
     const removed = sumOf(plan.steps, (step) => (step.action === 'insert' ? 0 : counts.get(step)!));
     assertSameCount(edit.removals.rowCount, removed);
     const numSourceRows = await this.count(sourceTable);
-    await engine.run(`DROP TABLE ${found}; DROP TABLE ${this.repeats}; DROP TABLE ${sourceTable}`);
     return { numSourceRows, counts, metaData: await this.writer.finish() };
   }
 

@@ -90,11 +90,13 @@ export class RowWriter {
     return rowCount;
   }
 
-  /** Call it once. Returns the metadata to commit with the files if identity values were given out. */
+  /** No statement can run after it. Returns the metadata to commit with the files if identity values were given out. */
   async finish(): Promise<Metadata | undefined> {
+    const metadata = await this.identities.metadata();
+    this.engine.endStatements();
     await this.files.takeIn(this.data, { keepsRowIds: this.keepsRowIds });
     await this.files.takeIn(this.changes, { isChangeData: true, hasCopies: this.hasOldRows });
-    return this.identities.metadata();
+    return metadata;
   }
 
   private async stage(rows: NewRows): ReturnType<Staging['stage']> {

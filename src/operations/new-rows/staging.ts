@@ -8,8 +8,7 @@ import { leafTypes } from '../../table/schema.js';
 import type { ReadyFile } from './new-files.js';
 import { partitionDigest, partitionHash, partitionTextSql } from './partition-values.js';
 
-const MAX_GROUP_BYTES = 128 << 20;
-/** Of a thread's memory for its row group, and of all memory for the rows that wait for their folders. */
+/** Of DuckDB's memory, for the rows that wait for their folders. */
 const BUFFERED_SHARE = 1 / 8;
 /** Guesses, since the rows have not been seen yet. */
 const [BYTES_PER_VALUE, BYTES_PER_TEXT] = [16, 64];
@@ -140,7 +139,6 @@ export class Staging {
     return [...folders.values()];
   }
 
-  /** DuckDB holds whole row groups in memory that it cannot spill. */
   private async copy(query: string, more: string[]): Promise<{ paths: string[]; rowCount: number }> {
     const { engine } = this;
     const options = [
@@ -148,7 +146,7 @@ export class Staging {
       'COMPRESSION uncompressed',
       'WRITE_BLOOM_FILTER false',
       'DICTIONARY_SIZE_LIMIT 2048',
-      `ROW_GROUP_SIZE_BYTES ${Math.min(MAX_GROUP_BYTES, Math.floor(engine.threadBytes * BUFFERED_SHARE))}`,
+      `ROW_GROUP_SIZE_BYTES ${engine.rowGroupBytes}`,
       'RETURN_FILES true',
       ...more,
     ];

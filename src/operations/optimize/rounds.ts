@@ -1,15 +1,12 @@
 // Under a memory limit that is too low for one plan, a table is planned, rewritten and committed a part at a time.
 import { fillInTurn } from '../../rewrite/bin-packing.js';
-import { MemoryGuard } from '../../rewrite/memory-guard.js';
+import { withMemoryGuard } from '../../rewrite/memory-guard.js';
 import type { Snapshot } from '../../table/snapshot.js';
 import type { Context } from '../context.js';
 import { type Budget, budgetFor } from './budget.js';
 import type { Candidates, Group } from './candidates.js';
 import { type OptimizePlan, type Planner, plannerFor } from './plan.js';
 import type { OptimizeOptions } from './settings.js';
-
-/** Milliseconds. */
-const GUARD_INTERVAL = 10;
 
 export class Rounds {
   private first: OptimizePlan | undefined;
@@ -58,14 +55,8 @@ export class Rounds {
 }
 
 /** Reading and writing a large checkpoint leaves as much garbage as a rewrite does. */
-async function guarded<T>({ limit, residentBytes }: Budget, work: () => Promise<T>): Promise<T> {
-  const guard = new MemoryGuard(limit);
-  const timer = residentBytes > limit / 4 ? setInterval(() => guard.check(), GUARD_INTERVAL) : undefined;
-  try {
-    return await work();
-  } finally {
-    clearInterval(timer);
-  }
+function guarded<T>({ limit, residentBytes }: Budget, work: () => Promise<T>): Promise<T> {
+  return residentBytes > limit / 4 ? withMemoryGuard(limit, work) : work();
 }
 
 /** The partitions with the most files go first. One that is too large is cut into runs of files that arrived together. */

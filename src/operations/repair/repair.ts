@@ -1,4 +1,6 @@
 import { DeltactlError } from '../../errors.js';
+import { withMemoryGuard } from '../../rewrite/memory-guard.js';
+import { MAIN_THREAD_BYTES, memoryLimitOf, type ResourceOptions } from '../../rewrite/resources.js';
 import { sumOf } from '../../sum.js';
 import { type AddFile, removalOf } from '../../table/actions.js';
 import { assertMayChange, assertVersion, Committer } from '../../table/commit.js';
@@ -15,7 +17,7 @@ import { FIXES } from '../verify/findings.js';
 import { correctHint, rebuildCheckpoints } from './checkpoint-repair.js';
 import { cutLog, planLogCut } from './log-repair.js';
 
-export interface RepairOptions extends ChangeOptions {
+export interface RepairOptions extends ChangeOptions, ResourceOptions {
   stats?: boolean;
   checkpoint?: boolean;
   unsafeDropMissingFiles?: boolean;
@@ -41,8 +43,13 @@ interface FileRepairs {
   updated: AddFile[];
 }
 
-/** Mends the end of the log, then checkpoints, then the entries of files: each step relies on the one before. */
 export async function repair(table: Table, options: RepairOptions, context: Context): Promise<RepairResult> {
+  const limit = memoryLimitOf(options, MAIN_THREAD_BYTES, 'repairing a table');
+  return withMemoryGuard(limit, () => mend(table, options, context));
+}
+
+/** Mends the end of the log, then checkpoints, then the entries of files: each step relies on the one before. */
+async function mend(table: Table, options: RepairOptions, context: Context): Promise<RepairResult> {
   const { dryRun = false, stats, checkpoint = false, unsafeDropMissingFiles, unsafeDropLastCommit } = options;
   if (!stats && !checkpoint && !unsafeDropMissingFiles && !unsafeDropLastCommit) {
     const hint =

@@ -1,4 +1,5 @@
-import type { ResourceOptions } from '../../rewrite/resources.js';
+import { withMemoryGuard } from '../../rewrite/memory-guard.js';
+import { MAIN_THREAD_BYTES, memoryLimitOf, type ResourceOptions } from '../../rewrite/resources.js';
 import { recordCount } from '../../table/statistics.js';
 import type { Table } from '../../table/table.js';
 import type { When } from '../../table/timeline.js';
@@ -29,7 +30,12 @@ export interface VerifyResult {
 }
 
 /** Checks the log and the live files of one version. It changes nothing. */
-export async function verify(
+export async function verify(table: Table, options: VerifyOptions, context: Context): Promise<VerifyResult> {
+  const limit = memoryLimitOf(options, MAIN_THREAD_BYTES, 'checking a table');
+  return withMemoryGuard(limit, () => checkTable(table, options, context));
+}
+
+async function checkTable(
   table: Table,
   { asOf, deep = false, absent, ...resources }: VerifyOptions,
   context: Context,

@@ -9,9 +9,7 @@ import { hasPlainText, isNumber, jsonObject, textOf } from './value-text.js';
 const FORMULA = String.raw`^(\s*[-+=@]|[\t\r])`;
 const NEEDS_QUOTES = String.raw`^$|[",;\t\r\n]`;
 
-/** DuckDB holds a few whole row groups, so those of a wide result must be short. */
-const LIMIT_BYTES_PER_VALUE = 160;
-const USUAL_GROUP_ROWS = 122_880;
+const GROUP_ROWS = 122_880;
 const MOST_HELD_ROWS = 2048;
 /** So few take little memory, however wide they are. */
 const FEW_ROWS = 100;
@@ -94,8 +92,7 @@ export class ResultRows {
     const columns = this.values.map(
       (value, at) => `${storable(value, this.types[at])} AS ${quoteName(this.names[at])}`,
     );
-    const affordable = Math.floor(this.engine.memoryLimit / columns.length / LIMIT_BYTES_PER_VALUE);
-    const options = `FORMAT parquet, ROW_GROUP_SIZE ${Math.max(1, Math.min(USUAL_GROUP_ROWS, affordable))}`;
+    const options = `FORMAT parquet, ROW_GROUP_SIZE ${GROUP_ROWS}, ROW_GROUP_SIZE_BYTES ${this.engine.rowGroupBytes}`;
     return this.copied(`SELECT ${columns.join(', ')} ${this.source}`, options);
   }
 
@@ -111,6 +108,7 @@ export class ResultRows {
   private async *copied(select: string, options: string): AsyncGenerator<Buffer> {
     const { scratch, context } = this.engine;
     const path = scratch.newPath();
+    await this.engine.boundWaitingRows(select, this.names.length);
     this.count = await this.engine.run(`COPY (${select}) TO ${quoteText(path)} (${options})`);
     for await (const block of blocksOf(scratch.storage, path)) {
       context.signal.throwIfAborted();

@@ -21,6 +21,8 @@ const SHARE_FOR_ROUNDS = 0.4;
 /** Each commit passes over all live files, so more or smaller rounds would be mostly that. */
 const MOST_ROUNDS = 90;
 const LEAST_ROUND_FILES = 1000;
+/** Writing a checkpoint beside a rewrite takes this much, however small the rounds are. */
+const LEAST_LIMIT_FOR_ROUNDS = 180 * MIB;
 
 export interface Budget {
   limit: number;
@@ -41,7 +43,8 @@ export function budgetFor({ recent }: Snapshot, { files, count }: Candidates, op
   const leastFiles = Math.max(LEAST_ROUND_FILES, count / MOST_ROUNDS);
   const leastRoundBytes = replayBytes + (leastFiles * BYTES_PER_ROUND_FILE) / SHARE_FOR_ROUNDS;
   const fixedBytes = LEAST_LIMIT - ALLOWANCE + snapshotBytes;
-  const needed = Math.max(LEAST_LIMIT, fixedBytes + Math.min(onePlanBytes, leastRoundBytes));
+  const forRounds = Math.max(LEAST_LIMIT_FOR_ROUNDS, fixedBytes + leastRoundBytes);
+  const needed = Math.max(LEAST_LIMIT, Math.min(fixedBytes + onePlanBytes, forRounds));
   const work = `optimizing a table of ${plural(files.count, 'file')}`;
   const limit = memoryLimitOf(options, Math.ceil(needed / MIB) * MIB, work);
 

@@ -14,10 +14,11 @@ const KINDS: [pattern: RegExp, code: ErrorCode, hint: string][] = [
   ],
 ];
 
+const MEMORY_HINT = 'Raise --memory-limit, lower --threads, take fewer columns, or give --temp-dir more room.';
 const UNDECODABLE = /^(Failed to read file|Invalid string encoding found in Parquet|Corrupt Parquet)/i;
 
 /** DuckDB tells the kind of an error only in its text, which starts as in "Binder Error: ". */
-export function engineError(error: unknown): unknown {
+export function engineError(error: unknown, memoryHint = MEMORY_HINT): unknown {
   if (error instanceof DeltactlError) return error;
   const [, kind, text] = /^(?:Failed to [a-z ]+: )?([\w ]+?) Error: (.*)$/s.exec(messageOf(error)) ?? [];
   if (kind === 'Invalid' || UNDECODABLE.test(text ?? '')) {
@@ -32,8 +33,8 @@ export function engineError(error: unknown): unknown {
       'Call the table t. --table NAME=PATH adds another.',
     );
   if (kind === 'Out of Memory') {
-    const hint = 'Raise --memory-limit, lower --threads, take fewer columns, or give --temp-dir more room.';
-    return new DeltactlError('limit-exceeded', `The rows do not fit the memory limit: ${withoutAdvice(text)}.`, hint);
+    const message = `The rows do not fit the memory limit: ${withoutAdvice(text)}.`;
+    return new DeltactlError('limit-exceeded', message, memoryHint);
   }
   const known = kind && KINDS.find(([pattern]) => pattern.test(kind));
   if (!known) return error;

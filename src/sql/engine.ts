@@ -16,6 +16,8 @@ const COUNTED_SHARE = 0.6;
 const THREAD_BYTES = 64 * MIB;
 /** Each step of an expression has a vector on each thread, and each column its buffers. Measured on text. */
 const COLUMN_BYTES = 640 << 10;
+/** Enough to divide rows among partitions too. Many statements do with less, so it is only advised after a failure. */
+const AMPLE_COLUMN_BYTES = MIB;
 const STREAMED_BYTES_PER_THREAD = 32 * MIB;
 /** About a stored row group, so that threads need not wait for each other. With less a column, DuckDB uses fewer. */
 const [WAITING_BYTES_PER_THREAD, WAITING_BYTES_PER_COLUMN] = [128 * MIB, 4 * MIB];
@@ -40,6 +42,8 @@ export interface Entries {
 export class Engine {
   private nameCount = 0;
   private threads: number;
+  /** Where the rows are so wide that this is the likely cause of a lack of memory. */
+  private memoryHint: string | undefined;
 
   private constructor(
     private readonly instance: DuckDBInstance,
@@ -112,6 +116,9 @@ export class Engine {
 
   /** From now on, runs only as many threads as can each hold rows of this many columns. */
   async fitWidth(columnCount: number): Promise<void> {
+    const ample = RESIDENT_BYTES + storeMemory() + columnCount * AMPLE_COLUMN_BYTES;
+    if (limitOf(this.resources) < ample)
+      this.memoryHint = `For rows of ${columnCount} columns, raise --memory-limit to ${Math.ceil(ample / MIB)}MiB.`;
     const affordable = Math.max(1, Math.floor(spareBytes(this.resources) / (columnCount * COLUMN_BYTES)));
     if (affordable < this.threads) await this.run(`SET threads = ${(this.threads = affordable)}`);
   }
@@ -200,7 +207,7 @@ export class Engine {
       return result;
     } catch (error) {
       signal.throwIfAborted();
-      throw engineError(error);
+      throw engineError(error, this.memoryHint);
     } finally {
       signal.removeEventListener('abort', interrupt);
       clearInterval(timer);

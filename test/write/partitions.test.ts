@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { parquet, sql } from '../support/duckdb.js';
 import { locate, rowsOf, snapshotOf } from '../support/reference.js';
-import { jsonl, newTable, parquetFile, writeTo } from './support.js';
+import { jsonl, newTable, parquetFile, refusal, writeTo } from './support.js';
 
 const LEAST_MEMORY = { memoryLimit: 256 << 20 };
 const columns = (count) => Array.from({ length: count }, (_, at) => `range + ${at} AS c${at}`);
@@ -48,4 +48,16 @@ test.each([
   for (const { path, partitionValues } of (await snapshotOf(table)).files)
     for (const { id } of await sql(`FROM ${parquet(locate(table, path))}`)) found[id] = partitionValues.p;
   expect(found).toEqual(values);
+});
+
+test('rows too wide for the memory are refused with a limit that is enough', async () => {
+  const source = await parquetFile(`SELECT range % 2 AS p, ${columns(399)} FROM range(10000)`);
+  const options = { partitionBy: [['p']] };
+  expect(await refusal(newTable(), source, { ...options, ...LEAST_MEMORY })).toMatchObject({
+    code: 'limit-exceeded',
+    hint: 'For rows of 400 columns, raise --memory-limit to 528MiB.',
+  });
+  expect(await writeTo(newTable(), source, { ...options, memoryLimit: 528 << 20 })).toMatchObject({
+    numOutputRows: 10_000,
+  });
 });

@@ -3,7 +3,15 @@ import type { Definition } from '../table/definition.js';
 import { unsupported } from '../table/features.js';
 import { isObject } from '../table/json.js';
 import { materializedColumns, tracksRows } from '../table/row-tracking.js';
-import { type Column, type DataType, invalidSchema, physicalName, type StructField } from '../table/schema.js';
+import {
+  type Column,
+  COLUMN_ID,
+  type DataType,
+  invalidSchema,
+  NESTED_IDS,
+  physicalName,
+  type StructField,
+} from '../table/schema.js';
 import { storedType } from '../table/stored-types.js';
 import { icebergCompatVersion } from './iceberg-rules.js';
 
@@ -95,12 +103,12 @@ export class Layout {
     return fields
       .filter((field) => field.type !== 'void')
       .map((field) => {
-        const id = field.metadata['delta.columnMapping.id'];
+        const id = field.metadata[COLUMN_ID];
         if (mapping !== 'none' && typeof id !== 'number')
           throw unsupported('rewrite', `an id for the mapped column ${field.name}`);
         const path = [...parentPath, physicalName(field, mapping)];
         this.logicalNames.set(fieldKey(path), field.name);
-        const nestedIds = field.metadata['delta.columnMapping.nested.ids'];
+        const nestedIds = field.metadata[NESTED_IDS];
         const nestedId = (inner: string[]): unknown =>
           isObject(nestedIds) ? nestedIds[inner.slice(parentPath.length).join('.')] : undefined;
         return this.spec(field.type, path, !field.nullable, mapping === 'none' ? undefined : id, nestedId);

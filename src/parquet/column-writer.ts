@@ -12,6 +12,8 @@ import { isRepeated, type Leaf } from './schema.js';
 import { plainBytes, ValueBuffer, type Values } from './values.js';
 
 const PAGE_ENTRIES = 32_768;
+/** The zstd library sets up its tables anew for each page, which takes as long as compressing a small one. */
+const ZSTD_PAGE_ENTRIES = 4 * PAGE_ENTRIES;
 const PAGE_BYTES = 1 << 20;
 const DICTIONARY_BYTES = 1 << 20;
 /** Written plain, long values that repeat would make a file hundreds of times the size of its inputs. */
@@ -161,7 +163,7 @@ export class ColumnWriter {
 
   private shouldFinishPageBefore(next: Levels): boolean {
     if (next.repetitions && next.repetitions[0] !== 0) return false;
-    const isFull = this.levels.entryCount >= PAGE_ENTRIES;
+    const isFull = this.levels.entryCount >= (this.codec === 'zstd' ? ZSTD_PAGE_ENTRIES : PAGE_ENTRIES);
     // Indices wait until the dictionary has paid: after their first page it can no longer be dropped.
     if (this.encodesIndices) return isFull && this.dictionaryPays();
     return isFull || this.values.data.length + this.pages.pendingLength >= PAGE_BYTES;

@@ -95,7 +95,7 @@ export class OptimizeRun {
     } finally {
       await rewriter.discardDrafts();
     }
-    this.tally.result.numFilesDeferred = sumOf(queue, ({ files }) => files.length);
+    this.tally.defer(sumOf(queue, ({ files }) => files.length));
     if (this.lostPath !== null) throw conflict(`it changed ${this.lostPath}`);
   }
 

@@ -1,10 +1,9 @@
-import { mapOverlapped } from '../../storage/bulk.js';
 import type { FileInfo, FolderEntry, Storage } from '../../storage/storage.js';
 import type { Definition } from '../../table/definition.js';
 import { LOG_FOLDER } from '../../table/log-listing.js';
 import { convertsTo, ICEBERG_FOLDER, isIcebergMetadataName } from '../../table/uniform.js';
-import { takeTurn } from '../../turns.js';
 import type { Context } from '../context.js';
+import { walkFolders } from '../walk-folders.js';
 
 export interface Listing {
   files: Set<string>;
@@ -32,10 +31,7 @@ export async function walkTable(
     (name[0] === '_' || name[0] === '.') && !visiblePrefixes.some((prefix) => name.startsWith(prefix));
 
   const listing: Listing = { files: new Set(), infos: new Map(), emptyFolders: [], folderCount: 0 };
-  const pending = [''];
-  const visit = async (prefix: string): Promise<void> => {
-    await takeTurn(context);
-    const entries = await storage.entries(prefix || '.');
+  await walkFolders(storage, context, async (prefix, entries, enter) => {
     if (prefix && (entries.some(({ name }) => marksTable(name)) || (await holdsIcebergTable(storage, prefix, entries))))
       return;
     listing.folderCount++;
@@ -45,10 +41,9 @@ export async function walkTable(
       if (kind === 'file') listing.files.add(prefix + name);
       if (info) listing.infos.set(prefix + name, info);
       const isSkipped = kind !== 'folder' || (name === ICEBERG_FOLDER && convertsTo(definition, 'iceberg'));
-      if (!isSkipped && wantsFolder(prefix + name)) pending.push(`${prefix}${name}/`);
+      if (!isSkipped && wantsFolder(prefix + name)) enter(prefix + name);
     }
-  };
-  while (pending.length > 0) await mapOverlapped(storage, pending.splice(0), visit);
+  });
   return listing;
 }
 

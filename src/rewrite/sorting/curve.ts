@@ -1,5 +1,5 @@
 // Curves run over ranks rather than values, so that skew, outliers and long strings do no harm.
-import { positionOf } from '../../parquet/values.js';
+import { contentOf } from '../../parquet/values.js';
 import { hilbertCurve, levelsPerStep } from './hilbert.js';
 import { concatKeys, type Key, NULL, type PackedKey, pickRows, sequence, unpackKey } from './keys.js';
 import type { Curve } from './ordering.js';
@@ -43,14 +43,8 @@ export function mapCurve(sample: Key[], curve: CurveMap['curve'], sorter: RowSor
 }
 
 function isSameValue({ values, positions }: Key, a: number, b: number): boolean {
-  if (positions[a] === positions[b]) return true;
-  if (positions[a] === NULL || positions[b] === NULL) return false;
-  const { bytes } = values;
-  const end = positionOf(values, positions[a] + 1);
-  let at = positionOf(values, positions[a]);
-  // A length prefix comes first, so values of different lengths differ before either ends.
-  for (let other = positionOf(values, positions[b]); at < end && bytes[at] === bytes[other]; other++) at++;
-  return at === end;
+  if (positions[a] === NULL || positions[b] === NULL) return positions[a] === positions[b];
+  return contentOf(values, positions[a]).equals(contentOf(values, positions[b]));
 }
 
 function spread(rank: number, stride: number): number {

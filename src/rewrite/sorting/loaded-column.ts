@@ -104,20 +104,14 @@ export class LoadedColumn {
     const entries = repetitions ? this.entriesOf(rows) : rows;
     const count = entries.length;
     const taken = { entryCount: count, valueCount: count, definitions, repetitions };
-    if (repetitions)
-      pickBytes(
-        repetitions,
-        entries,
-        count,
-        (taken.repetitions = this.takenRepetitions = withRoom(this.takenRepetitions, count)),
-      );
-    if (definitions)
-      pickBytes(
-        definitions,
-        entries,
-        count,
-        (taken.definitions = this.takenDefinitions = withRoom(this.takenDefinitions, count)),
-      );
+    if (repetitions) {
+      taken.repetitions = this.takenRepetitions = withRoom(this.takenRepetitions, count);
+      pickBytes(repetitions, entries, count, taken.repetitions);
+    }
+    if (definitions) {
+      taken.definitions = this.takenDefinitions = withRoom(this.takenDefinitions, count);
+      pickBytes(definitions, entries, count, taken.definitions);
+    }
     if (this.isInOrder) return makeBatch(taken, this.values, entries);
     const positions = (this.takenPositions = withRoom(this.takenPositions, count));
     pickInts(this.positions, entries, count, positions);
